@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.25)
+project(schedulerd VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# A folder is one translation unit: most of a file's cost is its headers, for the compiler and for clang-tidy alike.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+include(CheckPIESupported)
+include(GNUInstallDirs)
+check_pie_supported()
+
+find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -Wno-subobject-linkage
+                    -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
+add_compile_definitions(SCHEDULERD_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
+add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# The sources of the calling folder, less its main.cpp, as a library that depends on the remaining arguments.
+function(folder_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# Adds each folder below the calling one that has a CMakeLists.txt.
+function(add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+add_subdirectory(common)
+add_subdirectory(daemon)
+add_subdirectory(ctl)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

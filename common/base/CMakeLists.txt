@@ -1,0 +1,1 @@
+folder_library(base fmt::fmt absl::strings nlohmann_json::nlohmann_json)

@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "common/base/json.hpp"
+#include "common/base/text.hpp"
+
+namespace schedulerd {
+namespace {
+
+/// Names the slips that people make, where the parser would only say which token it did not expect.
+Error explain_syntax_error(std::string_view text, std::size_t offset, std::string_view complaint) {
+  const auto says = [&](std::string_view words) { return complaint.find(words) != std::string_view::npos; };
+  const std::string_view rest = text.substr(offset);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return {"the text is UTF-16", "save it as UTF-8"};
+  if (says("ill-formed UTF-8")) return {"the text is not UTF-8", "save it as UTF-8"};
+  if (rest.empty()) return {"the text ends too early", "close every bracket and quote; is it only half written?"};
+  if (says("unexpected ']'; expected '['") || says("unexpected '}'; expected string")) {
+    return {fmt::format("trailing comma before '{}'", rest[0]), "remove the comma"};
+  }
+  if (says("invalid literal")) {
+    if (rest[0] == '#') return {"'#' does not start a comment", "write // instead"};
+    if (rest[0] == '\'' || rest.starts_with("“") || rest.starts_with("”")) {
+      return {"wrong kind of quote", "use plain double quotes"};
+    }
+    const std::string_view found = rest.substr(0, std::max<std::size_t>(1, utf8_length(rest)));
+    return {"unexpected " + in_quotes(found),
+            "put keys and text in double quotes; true, false and null are lower case"};
+  }
+  if (says("after backslash")) return {"unknown escape in a string", R"(write a backslash as \\)"};
+  complaint.remove_prefix(std::min(complaint.size(), complaint.find(" - ")));
+  if (complaint.starts_with(" - ")) complaint.remove_prefix(3);
+  if (complaint.empty()) return {"the number is too large"};
+  const bool comma = says("expected ']'") || says("expected '}'");
+  return {printable(complaint.substr(0, complaint.find("; last read"))), comma ? "is a comma missing?" : ""};
+}
+
+std::string line_and_column(std::string_view text, std::size_t offset) {
+  std::string_view before = text.substr(0, offset);
+  if (before.starts_with("\xef\xbb\xbf")) before.remove_prefix(3);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  const auto starts_character = [](char c) { return (c & 0xc0) != 0x80; };
+  return fmt::format("line {}, column {}", 1 + std::count(before.begin(), before.end(), '\n'),
+                     1 + std::count_if(line.begin(), line.end(), starts_character));
+}
+
+/// Turns nlohmann's SAX events into a `Json`.
+class TreeBuilder {
+ public:
+  TreeBuilder(std::string_view text, const JsonStream& stream) : text_(text), stream_(stream) {}
+
+  Result<Json> parse() && {
+    if (nlohmann::json::sax_parse(text_, this, nlohmann::json::input_format_t::json, true, true)) {
+      // The parser takes a zero byte for the end, which would hide the rest of a damaged file.
+      const std::size_t zero = text_.find('\0');
+      if (zero == std::string_view::npos) return std::move(document_);
+      return Error{"the text holds a zero byte", "is the file damaged?"}.at(line_and_column(text_, zero));
+    }
+    return error_;
+  }
+
+  bool null() { return put({}); }
+  bool boolean(bool flag) { return put(flag); }
+  bool number_integer(std::int64_t number) { return put(number); }
+  bool number_unsigned(std::uint64_t number) {
+    return number > std::numeric_limits<std::int64_t>::max() ? put(static_cast<double>(number)) : put(number);
+  }
+  bool number_float(double number, const std::string&) { return put(number); }
+  bool string(const std::string& text) { return put(text); }
+  static bool binary(const nlohmann::json::binary_t&) { return false; }
+  bool start_array(std::size_t) { return open(reserved<Json::Array>()); }
+  bool start_object(std::size_t) { return open(reserved<Json::Object>()); }
+  bool end_array() { return close(); }
+  bool end_object() { return close(); }
+
+  bool key(const std::string& name) {
+    open_.back()->if_object()->emplace_back(name, Json{});
+    return true;
+  }
+
+  bool parse_error(std::size_t position, const std::string&, const std::exception& error) {
+    const std::size_t offset = std::min(position > 0 ? position - 1 : 0, text_.size());
+    error_ = explain_syntax_error(text_, offset, error.what()).at(line_and_column(text_, offset));
+    return false;
+  }
+
+ private:
+  template <typename Container>
+  static Container reserved() {
+    Container container;
+    container.reserve(4);
+    return container;
+  }
+
+  Json& next_place() {
+    if (open_.empty()) return document_;
+    if (auto* items = open_.back()->if_array()) return items->emplace_back();
+    return open_.back()->if_object()->back().second;
+  }
+
+  bool put(Json value) {
+    next_place() = std::move(value);
+    return hand_over();
+  }
+
+  bool open(Json container) {
+    if (open_.size() == max_json_depth) {
+      error_ = {fmt::format("nested more than {} deep", max_json_depth)};
+      return false;
+    }
+    open_.push_back(&(next_place() = std::move(container)));
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return hand_over();
+  }
+
+  bool hand_over() {
+    if (!stream_.take || open_.empty() || open_.size() > 2) return true;
+    Json::Array* items = open_.back()->if_array();
+    const bool in_member = !document_.members().empty() && document_.members().back().first == stream_.key;
+    if (!items || (open_.size() == 2 && !in_member)) return true;
+    const bool go_on = stream_.take(items->back(), document_);
+    items->clear();
+    return go_on;
+  }
+
+  std::string_view text_;
+  const JsonStream& stream_;
+  Json document_;
+  std::vector<Json*> open_;
+  Error error_{"reading was stopped"};
+};
+
+}  // namespace
+
+Result<Json> parse_json(std::string_view text, const JsonStream& stream) { return TreeBuilder{text, stream}.parse(); }
+
+}  // namespace schedulerd

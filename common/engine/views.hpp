@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/job/job.hpp"
+
+namespace schedulerd {
+
+struct Pause {
+  std::string by;
+  std::string reason;
+  Instant since;
+  std::optional<Instant> until;
+  bool elapsed = false;  ///< `until` came from a duration, so it ignores clock steps.
+};
+
+enum class JobState : std::uint8_t { scheduled, running, paused, disabled, finished };
+
+std::string_view name_of(JobState state);
+
+struct JobView {
+  Job job;
+  JobState state = JobState::scheduled;
+  std::optional<Instant> next;  ///< The next due time that is neither paused nor excluded.
+  std::optional<Pause> pause;
+  int running = 0;
+  int waiting = 0;
+  std::int64_t failures = 0;  ///< In a row.
+  std::optional<Instant> last_success;
+};
+
+/// Something that needs an operator's attention, for as long as it does.
+struct Trouble {
+  std::string_view kind;  ///< "failing", "missed", "stuck", "overdue", "hook" or "internal".
+  std::string job;
+  std::string message;
+};
+
+struct PoolView {
+  std::string name;
+  PoolSize size;
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+};
+
+struct Census {
+  std::int64_t jobs = 0;
+  std::int64_t paused = 0;
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+};
+
+}  // namespace schedulerd

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/result.hpp"
+#include "common/base/time.hpp"
+#include "common/schedule/zone.hpp"
+
+namespace schedulerd {
+
+/// A time as a job file gives it: RFC 3339, or a date with or without a time of day that a zone has yet to place.
+class Moment {
+ public:
+  [[nodiscard]] static Result<Moment> parse(std::string_view text);
+
+  /// A skipped local time is the end of its gap; a repeated one is its first pass; a date is its first instant.
+  [[nodiscard]] Instant in(Zone zone) const;
+
+  /// The same, except that a date is its last instant.
+  [[nodiscard]] Instant end_in(Zone zone) const;
+
+  /// Text that parses to an equal value.
+  [[nodiscard]] std::string text() const;
+
+  bool operator==(const Moment&) const = default;
+};
+
+enum class Tense { past, future };
+
+/// A time on the command line: a `Moment`, "now", "02:30" (the last or the next one), or "2h" (ago or from now).
+[[nodiscard]] Result<Instant> parse_time(std::string_view text, Zone zone, Instant now, Tense tense);
+
+}  // namespace schedulerd
