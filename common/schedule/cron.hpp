@@ -8,11 +8,10 @@
 
 #include "common/base/result.hpp"
 #include "common/base/time.hpp"
+#include "common/schedule/dialect.hpp"
 #include "common/schedule/zone.hpp"
 
 namespace schedulerd {
-
-enum class Dialect : std::uint8_t { unix_cron, spring, quartz };
 
 /// When a cron expression is due in one zone. Immutable; never reads a clock. Parsing allocates nothing for the
 /// common forms and is quick enough to repeat at each due time.
