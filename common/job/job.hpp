@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "common/job/policy.hpp"
@@ -39,7 +40,14 @@ class Job {
  public:
   Job() = default;  ///< No job.
   explicit Job(const Definition& definition);
-  explicit operator bool() const;
+  Job(const Job& other) noexcept;
+  Job(Job&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Job& operator=(Job other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  ~Job();
+  explicit operator bool() const { return block_ != nullptr; }
 
   std::string_view name() const;
   std::string_view description() const;
@@ -53,7 +61,15 @@ class Job {
 
   /// The same definition, source included.
   bool operator==(const Job& other) const;
+
+ private:
+  struct Block;
+  Block* block_ = nullptr;
 };
+
+/// The `source` of jobs that came over the socket.
+constexpr std::string_view added_source = "added";
+constexpr std::string_view submitted_source = "submitted";
 
 /// "alice" of "alice/backup"; empty for a job of the daemon's own.
 std::string_view owner_of(std::string_view job_name);
