@@ -1,0 +1,52 @@
+#include "daemon/control/call.hpp"
+
+#include <fmt/core.h>
+
+namespace schedulerd {
+
+void Call::reply(const Json& result) { finish(result.dump()); }
+
+void Call::refuse(const Refusal& refusal) {
+  if (answered_) return stream_.close();
+  append("error", to_json(refusal).dump());
+  finish("");
+}
+
+void Call::notify(std::string_view method, const Json& params) {
+  stream_.send(fmt::format(R"({{"jsonrpc":"2.0","method":"{}","params":{}}})", method, params.dump()) + '\n');
+}
+
+Task<> Call::write(std::string_view text) {
+  constexpr std::size_t piece_bytes = 32 << 10;
+  append("result", text);
+  if (pending_.size() < piece_bytes) co_return;
+  send_pending();
+  co_await stream_.drain();
+}
+
+void Call::finish(std::string_view text) {
+  append("result", text);
+  pending_.append("}").append(after_);
+  send_pending();
+}
+
+void Call::append(std::string_view member, std::string_view text) {
+  if (!std::exchange(answered_, true)) {
+    pending_ = fmt::format(R"({}{{"jsonrpc":"2.0","id":{},"{}":)", before_, Json{request_.id}.dump(), member);
+  }
+  pending_.append(text);
+}
+
+void Call::send_pending() {
+  if (request_.id) stream_.send(pending_);
+  pending_.clear();
+}
+
+Task<> ListReply::add(const Json& item) {
+  if (!std::exchange(empty_, false)) text_ = ",";
+  item.dump_to(text_);
+  co_await call_.write(text_);
+  text_.clear();
+}
+
+}  // namespace schedulerd

@@ -1,0 +1,1 @@
+folder_library(host base Boost::headers spdlog::spdlog PkgConfig::systemd Threads::Threads)
