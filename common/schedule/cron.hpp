@@ -2,13 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "common/base/result.hpp"
 #include "common/base/time.hpp"
 #include "common/schedule/dialect.hpp"
+#include "common/schedule/pattern.hpp"
 #include "common/schedule/zone.hpp"
 
 namespace schedulerd {
@@ -30,10 +29,19 @@ class CronSchedule {
   [[nodiscard]] std::int64_t count_between(Instant after, Instant until) const;
 
   /// Whether it carries on through a repeated hour: every hour matches, or the minutes start with `*`, `/` or `0/`.
-  [[nodiscard]] bool sweeps() const;
+  [[nodiscard]] bool sweeps() const { return pattern_.sweeps; }
 
   /// False if no year has its date, as for 30 February. Does not depend on the clock.
-  [[nodiscard]] bool ever_fires() const;
+  [[nodiscard]] bool ever_fires() const { return pattern_.ever_matches(); }
+
+  [[nodiscard]] const CronPattern& pattern() const { return pattern_; }
+  [[nodiscard]] Zone zone() const { return zone_; }
+
+ private:
+  CronSchedule(const CronPattern& pattern, Zone zone) : pattern_(pattern), zone_(zone) {}
+
+  CronPattern pattern_;
+  Zone zone_;
 };
 
 }  // namespace schedulerd

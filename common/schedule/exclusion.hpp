@@ -3,9 +3,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "common/base/result.hpp"
 #include "common/base/time.hpp"
+#include "common/schedule/pattern.hpp"
 #include "common/schedule/zone.hpp"
 
 namespace schedulerd {
@@ -20,9 +22,23 @@ class Exclusion {
   /// seconds, minutes or hours as are cheap to tell. A search can go on from there.
   [[nodiscard]] std::optional<Instant> covers_until(Instant time, Zone zone) const;
 
-  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] const std::string& text() const { return text_; }
 
   bool operator==(const Exclusion& other) const { return text() == other.text(); }
+
+ private:
+  struct Days {
+    LocalSeconds begin;
+    LocalSeconds end;
+  };
+  using Times = std::variant<Days, CronPattern>;
+
+  Exclusion(std::string_view text, const Times& times) : text_(text), times_(times) {}
+
+  static Result<Exclusion> parse_days(std::string_view text);
+
+  std::string text_;
+  Times times_;
 };
 
 }  // namespace schedulerd

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,10 +22,21 @@ class Moment {
   /// The same, except that a date is its last instant.
   [[nodiscard]] Instant end_in(Zone zone) const;
 
+  /// The local midnight at which it begins, if it is a date alone.
+  [[nodiscard]] std::optional<LocalSeconds> date() const;
+
   /// Text that parses to an equal value.
   [[nodiscard]] std::string text() const;
 
   bool operator==(const Moment&) const = default;
+
+ private:
+  enum class Form : std::uint8_t { date, local, absolute };
+
+  Moment(Form form, Duration since_1970) : form_(form), since_1970_(since_1970) {}
+
+  Form form_;
+  Duration since_1970_;  ///< In UTC if the form is absolute, else on the zone's clocks.
 };
 
 enum class Tense { past, future };
