@@ -31,10 +31,12 @@ struct Batch {
 struct StoreOptions {
   std::string path;  ///< Of the database. Its folder must exist, and no other daemon may be using it.
   /// Deletes an attempt's output, if it has any. Called on the writer's thread.
-  std::function<void(RunKey)> remove_output;
+  std::function<void(RunKey)> remove_output = [](RunKey) {};
   /// Called on the writer's thread when trouble ends: every batch that was told of a failure is now on disk, except
   /// for `lost_records` finished records that there was no room to keep.
-  std::function<void(std::int64_t lost_records)> recovered;
+  std::function<void(std::int64_t lost_records)> recovered = [](std::int64_t) {};
+  /// Called on the writer's thread when pruning starts to fail. It is tried again after the next commit.
+  std::function<void(const Error&)> pruning_failed = [](const Error&) {};
   std::size_t backlog_limit = 20'000;  ///< How many finished records wait in memory while the disk fails.
 };
 

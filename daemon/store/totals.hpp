@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -15,8 +16,12 @@ struct Span {
 
   bool contains(Instant time) const { return first <= time && time <= last; }
   bool overlaps(const Span& other) const { return first <= other.last && other.first <= last; }
+  Span joined(const Span& other) const { return {std::min(first, other.first), std::max(last, other.last)}; }
   bool operator==(const Span&) const = default;
 };
+
+/// From a record's first due time to its last.
+inline Span due_span_of(const Record& record) { return {record.due, record.last_due.value_or(record.due)}; }
 
 constexpr std::size_t outcome_count = static_cast<std::size_t>(Outcome::rejected) + 1;
 

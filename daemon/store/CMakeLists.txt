@@ -1,0 +1,1 @@
+folder_library(store job protocol absl::flat_hash_map SQLite::SQLite3 Threads::Threads)

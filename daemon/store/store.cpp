@@ -1,0 +1,59 @@
+#include "daemon/store/store.hpp"
+
+#include "daemon/store/schema.hpp"
+#include "daemon/store/sources.hpp"
+#include "daemon/store/writer.hpp"
+
+namespace schedulerd {
+namespace {
+
+Stored read_stored(Database& database) {
+  Stored stored;
+  for (Query rows = database.query("SELECT progress, * FROM records WHERE key IN "
+                                   "(SELECT key FROM records INDEXED BY by_job WHERE shelf <= 2) ORDER BY key");
+       rows.next();) {
+    auto progress = rows.get<std::string>();
+    stored.open_records.push_back({read_record(rows), std::move(progress)});
+  }
+  for (Query rows = database.query("SELECT name, state, vanished FROM jobs"); rows.next();) {
+    StoredJob& job = stored.jobs.emplace_back();
+    rows.read(job.name, job.state, job.vanished);
+  }
+  stored.engine_state = database.first<std::string>("SELECT state FROM engine").value_or("");
+  return stored;
+}
+
+/// Damage that opening did not meet stops the start all the same, so the store must stay as it is.
+template <typename Loaded>
+Result<Loaded> load_or_leave(Database& database, Loaded (*read)(Database&)) {
+  Result<Loaded> loaded = read_snapshot(database, [&] { return read(database); });
+  if (!loaded) leave_untouched(database);
+  return loaded;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Store>> Store::open(StoreOptions options) {
+  Result<Database> database = open_for_writing(options.path);
+  if (!database) return database.error();
+  const std::string path = options.path;
+  try {
+    return std::unique_ptr<Store>{new Store{std::make_unique<Writer>(std::move(*database), std::move(options))}};
+  } catch (const SqlError& error) {
+    return store_error(error, "open", path);
+  }
+}
+
+Store::Store(std::unique_ptr<Writer> writer) : writer_(std::move(writer)) {}
+Store::~Store() = default;
+
+Result<Stored> Store::load() { return load_or_leave(writer_->database(), read_stored); }
+Result<std::vector<StoredSource>> Store::load_sources() { return load_or_leave(writer_->database(), read_sources); }
+
+void Store::commit(Batch batch, std::function<void(Status)> done) {
+  writer_->commit(std::move(batch), std::move(done));
+}
+void Store::set_retention(const Retention& retention) { writer_->set_retention(retention); }
+std::optional<Error> Store::trouble() const { return writer_->trouble(); }
+
+}  // namespace schedulerd
