@@ -23,6 +23,6 @@ struct Readings {
 };
 
 /// On any thread: Prometheus text, for the method `metrics` and for the listener.
-Result<std::string> render_metrics(Reader& reader, Readings readings);
+Result<std::string> render_metrics(Reader& reader, const Readings& readings);
 
 }  // namespace schedulerd
