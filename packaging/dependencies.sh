@@ -41,7 +41,8 @@ need_promtool() {
   hash promtool 2>/dev/null && return
   as_root apt-get update -qq
   mkdir -p build/tools
-  (cd build/tools && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb)
+  (cd build/tools && apt-get download -qq -o APT::Sandbox::User=root prometheus &&
+    dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb)
 }
 
 need_test_tools() {
