@@ -8,6 +8,7 @@
 
 #include "daemon/store/history.hpp"
 #include "daemon/store/ledger.hpp"
+#include "daemon/store/sources.hpp"
 
 namespace schedulerd {
 namespace {
@@ -61,6 +62,10 @@ Reader::~Reader() = default;
 
 Result<std::vector<Record>> Reader::history(const HistoryQuery& query) {
   return read_snapshot(*database_, [&] { return read_history(*database_, query); });
+}
+
+Result<std::optional<std::string>> Reader::source(std::string_view name) {
+  return read_snapshot(*database_, [&] { return read_source(*database_, name); });
 }
 
 Result<std::vector<Record>> Reader::attempts(RunId run) {

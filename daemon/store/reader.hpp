@@ -69,6 +69,9 @@ class Reader {
   Status each_mark(std::span<const std::string_view> jobs, Span span,
                    const std::function<void(std::size_t job, const Mark&)>& visit);
 
+  /// The bytes of the `StoredSource` of that name.
+  Result<std::optional<std::string>> source(std::string_view name);
+
  private:
   explicit Reader(std::unique_ptr<Database> database);
   std::unique_ptr<Database> database_;

@@ -15,6 +15,13 @@ Blob open_source(const Database& database, std::int64_t row, bool writable) {
   return {blob, &sqlite3_blob_close};
 }
 
+std::string source_bytes(const Database& database, std::int64_t row) {
+  const Blob blob = open_source(database, row, false);
+  std::string bytes(sqlite3_blob_bytes(blob.get()), '\0');
+  database.check(sqlite3_blob_read(blob.get(), bytes.data(), static_cast<int>(bytes.size()), 0));
+  return bytes;
+}
+
 }  // namespace
 
 void save_source(Database& database, std::string_view name, const std::optional<std::string>& bytes) {
@@ -25,14 +32,16 @@ void save_source(Database& database, std::string_view name, const std::optional<
   database.check(sqlite3_blob_write(blob.get(), bytes->data(), static_cast<int>(bytes->size()), 0));
 }
 
+std::optional<std::string> read_source(Database& database, std::string_view name) {
+  const auto row = database.first<std::int64_t>("SELECT rowid FROM sources WHERE name = ?", name);
+  if (!row) return std::nullopt;
+  return source_bytes(database, *row);
+}
+
 std::vector<StoredSource> read_sources(Database& database) {
   std::vector<StoredSource> sources;
   for (Query rows = database.query("SELECT name, rowid FROM sources ORDER BY name"); rows.next();) {
-    StoredSource& source = sources.emplace_back(StoredSource{.name = rows.get<std::string>()});
-    const Blob blob = open_source(database, rows.get<std::int64_t>(), false);
-    const int size = sqlite3_blob_bytes(blob.get());
-    source.bytes.resize(size);
-    database.check(sqlite3_blob_read(blob.get(), source.bytes.data(), size, 0));
+    sources.push_back({rows.get<std::string>(), source_bytes(database, rows.get<std::int64_t>())});
   }
   return sources;
 }

@@ -14,6 +14,7 @@ namespace schedulerd {
 
 /// Without `bytes`, removes it.
 void save_source(Database& database, std::string_view name, const std::optional<std::string>& bytes);
+std::optional<std::string> read_source(Database& database, std::string_view name);
 std::vector<StoredSource> read_sources(Database& database);
 
 }  // namespace schedulerd
