@@ -3,6 +3,11 @@
 #include <fmt/core.h>
 
 namespace schedulerd {
+namespace {
+
+constexpr std::size_t reply_piece_bytes = 32 << 10;
+
+}  // namespace
 
 void Call::reply(const Json& result) { finish(result.dump()); }
 
@@ -17,9 +22,8 @@ void Call::notify(std::string_view method, const Json& params) {
 }
 
 Task<> Call::write(std::string_view text) {
-  constexpr std::size_t piece_bytes = 32 << 10;
   append("result", text);
-  if (pending_.size() < piece_bytes) co_return;
+  if (pending_.size() < reply_piece_bytes) co_return;
   send_pending();
   co_await stream_.drain();
 }
@@ -28,6 +32,13 @@ void Call::finish(std::string_view text) {
   append("result", text);
   pending_.append("}").append(after_);
   send_pending();
+}
+
+Task<> Call::reply_at_length(std::string_view text) {
+  for (; text.size() > reply_piece_bytes; text.remove_prefix(reply_piece_bytes)) {
+    co_await write(text.substr(0, reply_piece_bytes));
+  }
+  finish(text);
 }
 
 void Call::append(std::string_view member, std::string_view text) {
@@ -42,11 +53,16 @@ void Call::send_pending() {
   pending_.clear();
 }
 
-Task<> ListReply::add(const Json& item) {
-  if (!std::exchange(empty_, false)) text_ = ",";
-  item.dump_to(text_);
-  co_await call_.write(text_);
-  text_.clear();
+void append_item(std::string& items, const Json& item) {
+  if (!items.empty()) items += ',';
+  item.dump_to(items);
+}
+
+Task<> ListReply::add(std::string items) {
+  if (items.empty()) co_return;
+  co_await call_.write(text_ + items);
+  text_ = ",";
+  empty_ = false;
 }
 
 }  // namespace schedulerd

@@ -33,6 +33,8 @@ class Call {
   /// Adds to the text of a large result, and waits while the client is behind.
   Task<> write(std::string_view text);
   void finish(std::string_view text);
+  /// Both, for a result whose text is large and at hand.
+  Task<> reply_at_length(std::string_view text);
 
  private:
   void append(std::string_view member, std::string_view text);
@@ -47,19 +49,23 @@ class Call {
   bool answered_ = false;
 };
 
+/// Builds the text that `ListReply::add` takes.
+void append_item(std::string& items, const Json& item);
+
 /// A result that is, or ends in, a list too long to hold.
 class ListReply {
  public:
-  explicit ListReply(Call& call, std::string opening = "[", std::string_view closing = "]")
-      : call_(call), text_(std::move(opening)), closing_(closing) {}
+  explicit ListReply(Call& call, std::string opening = "[", std::string closing = "]")
+      : call_(call), text_(std::move(opening)), closing_(std::move(closing)) {}
 
-  Task<> add(const Json& item);
-  void finish() { call_.finish(text_.append(closing_)); }
+  /// `items` is the text of one item, of several with commas between them, or of none.
+  Task<> add(std::string items);
+  void finish() { call_.finish((empty_ ? text_ : "").append(closing_)); }
 
  private:
   Call& call_;
-  std::string text_;
-  std::string_view closing_;
+  std::string text_;  ///< What goes before the next item.
+  std::string closing_;
   bool empty_ = true;
 };
 

@@ -50,14 +50,11 @@ Result<Descriptor> listen_on_path(const std::string& path) {
   return bind_and_listen(std::move(socket), address, sizeof place, path);
 }
 
-Result<Descriptor> listen_on_address(const std::string& address) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == std::string::npos) return Error{in_quotes(address) + " has no port", R"(write "127.0.0.1:9464")"};
-  std::string host = address.substr(0, colon);
-  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
-  const addrinfo wanted{.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+Result<Descriptor> listen_on_port(const std::string& host, int port) {
+  const std::string address = fmt::format("{} port {}", host, port);
+  const addrinfo wanted{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int code = ::getaddrinfo(host.empty() ? nullptr : host.c_str(), &address[colon + 1], &wanted, &found)) {
+  if (const int code = ::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found)) {
     return Error{fmt::format("cannot listen on {}: {}", printable(address), ::gai_strerror(code))};
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, ::freeaddrinfo};

@@ -10,8 +10,8 @@ namespace schedulerd {
 /// Takes the place of a socket that a dead daemon left, but of nothing else. Only its owner can connect.
 Result<Descriptor> listen_on_path(const std::string& path);
 
-/// `address` is "host:port", "[::1]:port" or ":port". Looking up the host may be slow.
-Result<Descriptor> listen_on_address(const std::string& address);
+/// `host` is an IPv4 or IPv6 address.
+Result<Descriptor> listen_on_port(const std::string& host, int port);
 
 /// Accepts connections, as non-blocking sockets.
 class Listener {

@@ -107,7 +107,6 @@ Task<> ControlServer::answer(Connection& connection, Message& message) {
     }
     if (message.batch && request.id) before = ",";
     co_await connection.stream.drain();
-    co_await loop_.share();
   }
   if (before == ",") connection.stream.send("]\n");
   co_await connection.stream.drain();

@@ -1,11 +1,11 @@
 #include "daemon/host/file_watch.hpp"
 
 #include <sys/inotify.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
+
+#include "daemon/host/inotify.hpp"
 
 namespace schedulerd {
 namespace {
@@ -114,18 +114,13 @@ void FileWatch::add(const fs::path& path, std::uint32_t events, std::string_view
 }
 
 bool FileWatch::take_events() {
-  alignas(inotify_event) std::array<char, 16384> buffer;
-  const ssize_t size = ::read(watch_->descriptor(), buffer.data(), buffer.size());
+  const std::vector<FileEvent> events = read_file_events(watch_->descriptor());
   const std::lock_guard lock{mutex_};
-  for (ssize_t offset = 0; offset < size;) {
-    const auto* event = reinterpret_cast<const inotify_event*>(&buffer.at(offset));
-    offset += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
-    if (event->mask & IN_Q_OVERFLOW) return true;
-    const auto found = interests_.find(event->wd);
-    if (found == interests_.end()) continue;
-    if (event->len == 0 || found->second.all || found->second.awaited.contains(event->name)) return true;
-  }
-  return false;
+  return std::ranges::any_of(events, [this](const FileEvent& event) {
+    const auto found = interests_.find(event.watch);
+    if (found == interests_.end()) return event.watch < 0;
+    return event.name.empty() || found->second.all || found->second.awaited.contains(event.name);
+  });
 }
 
 void FileWatch::settle() {

@@ -126,4 +126,15 @@ void Condition::notify() {
   for (const auto task : std::exchange(waiting_, {})) loop_.post(task);
 }
 
+Task<Turnstile::Pass> Turnstile::enter() {
+  const std::int64_t ticket = tickets_++;
+  while (ticket != serving_) co_await moved_.wait();
+  co_return Pass{this};
+}
+
+void Turnstile::Leave::operator()(Turnstile* turnstile) const {
+  ++turnstile->serving_;
+  turnstile->moved_.notify();
+}
+
 }  // namespace schedulerd

@@ -81,4 +81,21 @@ class Condition {
   std::vector<std::coroutine_handle<>> waiting_;
 };
 
+/// Lets one task through at a time, in the order in which they came.
+class Turnstile {
+ public:
+  explicit Turnstile(Loop& loop) : moved_(loop) {}
+
+  struct Leave {
+    void operator()(Turnstile* turnstile) const;
+  };
+  using Pass = std::unique_ptr<Turnstile, Leave>;
+  Task<Pass> enter();
+
+ private:
+  Condition moved_;
+  std::int64_t tickets_ = 0;
+  std::int64_t serving_ = 0;
+};
+
 }  // namespace schedulerd

@@ -12,10 +12,17 @@ class Service {
   /// Feeds the watchdog from the loop, so that a loop that hangs is noticed.
   explicit Service(Loop& loop);
 
-  static void ready(std::string_view status);
+  static void ready();
   static void status(std::string_view status);
-  static void reloading();
   static void stopping();
+
+  /// The service is reloading for as long as this lives, unless it is starting or stopping.
+  struct Reload {
+    Reload();
+    Reload(const Reload&) = delete;
+    Reload& operator=(const Reload&) = delete;
+    ~Reload();
+  };
 
  private:
   void feed_watchdog();

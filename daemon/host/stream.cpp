@@ -19,7 +19,7 @@ ssize_t receive_some(int socket, std::string& input) {
 }  // namespace
 
 Stream::Stream(Loop& loop, Descriptor socket)
-    : watch_(std::make_unique<Watch>(loop, std::move(socket))), changed_(loop) {
+    : loop_(loop), watch_(std::make_unique<Watch>(loop, std::move(socket))), changed_(loop) {
   watch_->once(Watch::Event::hung_up, [this] { lose_peer(); });
 }
 
@@ -42,6 +42,8 @@ void Stream::send(std::string_view bytes) {
 
 Task<> Stream::drain() {
   while (backlog() > 0) co_await changed_.wait();
+  // A reader that keeps up would otherwise let a long reply have the loop to itself.
+  co_await loop_.share();
 }
 
 void Stream::close() {

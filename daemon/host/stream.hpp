@@ -35,6 +35,7 @@ class Stream {
   void write_backlog();
   void lose_peer();
 
+  Loop& loop_;
   std::unique_ptr<Watch> watch_;
   Condition changed_;
   std::string output_;

@@ -1,0 +1,58 @@
+#include "daemon/control/metrics_server.hpp"
+
+#include <fmt/core.h>
+
+namespace schedulerd {
+namespace {
+
+constexpr std::size_t max_scrapers = 16;
+constexpr std::size_t max_header_bytes = 16 << 10;
+
+Task<> respond(Stream& stream, std::string_view status, std::string body) {
+  constexpr std::size_t piece_bytes = 64 << 10;
+  stream.send(
+      fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
+                  "Content-Length: {}\r\nConnection: close\r\n\r\n",
+                  status, body.size()));
+  for (std::size_t sent = 0; sent < body.size(); sent += piece_bytes) {
+    stream.send(std::string_view{body}.substr(sent, piece_bytes));
+    co_await stream.drain();
+  }
+}
+
+}  // namespace
+
+Status MetricsServer::listen(const std::string& host, int port) {
+  auto socket = listen_on_port(host, port);
+  if (!socket) return socket.error();
+  listener_.emplace(
+      loop_, *std::move(socket), [this](Descriptor client) { loop_.spawn(serve(std::move(client))); }, [] {});
+  return {};
+}
+
+Task<> MetricsServer::serve(Descriptor socket) {
+  if (open_.size() == max_scrapers) {
+    open_.front()->close();
+    open_.pop_front();
+  }
+  Stream stream{loop_, std::move(socket)};
+  const auto leave = [this](Stream* leaving) { open_.remove(leaving); };
+  const std::unique_ptr<Stream, decltype(leave)> membership{open_.emplace_back(&stream), leave};
+
+  std::string header;
+  while (header.find("\n\r\n") == std::string::npos && header.find("\n\n") == std::string::npos) {
+    const bool more = co_await stream.receive(header);
+    if (!more || header.size() > max_header_bytes) co_return;
+  }
+  if (!header.starts_with("GET /metrics ") && !header.starts_with("GET /metrics?")) {
+    co_return co_await respond(stream, "404 Not Found", "try GET /metrics\n");
+  }
+  auto pass = co_await rendering_.enter();
+  if (stream.gone()) co_return;
+  Result<std::string> text = co_await render_();
+  pass.reset();
+  if (!text) co_return co_await respond(stream, "503 Service Unavailable", text.error().message);
+  co_await respond(stream, "200 OK", *std::move(text));
+}
+
+}  // namespace schedulerd
