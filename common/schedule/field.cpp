@@ -115,6 +115,7 @@ class FieldParser {
     if (is_spring_weekday() && first == 7) first = 0;
     if (last >= first) return add_range(first, last, by);
     if (field_ == CronField::year) return fail("the range runs backwards", "put the earlier year first");
+    pattern_.wraps = true;
     return add_range(first, last + rules_.period, by);
   }
 

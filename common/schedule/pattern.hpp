@@ -67,6 +67,7 @@ struct CronPattern {
   Dialect dialect = Dialect::unix_cron;
   bool either_day = false;  ///< A match of one of the two day fields is enough.
   bool sweeps = false;
+  bool wraps = false;  ///< Some range runs backwards, as in `22-2`.
 
   /// Without a dialect, the number of fields decides.
   [[nodiscard]] static Result<CronPattern> parse(std::string_view text, std::optional<Dialect> dialect);
