@@ -35,12 +35,22 @@ std::string format_utc(Instant time) {
   const auto midnight = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day date{midnight};
   const std::chrono::hh_mm_ss clock{time - midnight};
-  std::string text = fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}", int{date.year()}, unsigned{date.month()},
-                                 unsigned{date.day()}, clock.hours().count(), clock.minutes().count(),
-                                 clock.seconds().count(), clock.subseconds().count());
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text + 'Z';
+  // Written digit by digit, since a format string would take most of the time of a long history.
+  std::string text = "0000-00-00T00:00:00.000000Z";
+  const auto write = [&](std::size_t end, std::int64_t number) {
+    for (; number > 0 && end > 0; number /= 10) text[--end] = static_cast<char>('0' + number % 10);
+  };
+  write(4, int{date.year()});
+  write(7, unsigned{date.month()});
+  write(10, unsigned{date.day()});
+  write(13, clock.hours().count());
+  write(16, clock.minutes().count());
+  write(19, clock.seconds().count());
+  write(26, clock.subseconds().count());
+  text.resize(clock.subseconds() == 0s ? 19 : text.find_last_not_of("0Z") + 1);
+  text += 'Z';
+  if (int{date.year()} > 9999) text.insert(0, fmt::to_string(int{date.year()} / 10'000));
+  return text;
 }
 
 std::string format_duration(Duration duration) {

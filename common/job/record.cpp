@@ -21,20 +21,37 @@ std::string describe_outcome(const Record& record) {
     return fmt::format(" {} {}", word, format_roughly(std::max(*record.finished - *record.started, Duration{})));
   };
   switch (record.outcome) {
-    case Outcome::succeeded:
-      return "succeeded" + took("in");
-    case Outcome::failed:
-      return "failed" + describe_exit(record);
-    case Outcome::timed_out:
-      return "timed out" + took("after");
-    case Outcome::killed:
-      return "killed" + took("after");
-    case Outcome::launch_failed:
-      return "launch failed";
+    case Outcome::succeeded: return "succeeded" + took("in");
+    case Outcome::failed: return "failed" + describe_exit(record);
+    case Outcome::timed_out: return "timed out" + took("after");
+    case Outcome::killed: return "killed" + took("after");
+    case Outcome::launch_failed: return "launch failed";
     default:
       return record.count > 1 ? fmt::format("{} {} times", name_of(record.outcome), record.count)
                               : std::string{name_of(record.outcome)};
   }
+}
+
+template <typename Take>
+void for_each_member(const Record& record, const Take& take) {
+  take("id", record.key.id);
+  take("job", record.job);
+  take("cause", name_of(record.cause));
+  take("attempt", record.key.attempt);
+  take("due", record.due);
+  take("started", record.started);
+  take("finished", record.finished);
+  take("outcome", name_of(record.outcome));
+  take("exitCode", record.exit_code);
+  take("signal", record.signal);
+  take("reason", record.reason.empty() ? std::nullopt : std::optional<std::string_view>{record.reason});
+  take("count", record.count);
+  take("lastDue", record.last_due);
+  const std::optional<std::chrono::duration<double>> cpu_time = record.cpu_time;
+  take("cpuSeconds", cpu_time ? std::optional{cpu_time->count()} : std::nullopt);
+  take("peakMemoryBytes", record.peak_memory);
+  take("outputBytes", record.output_bytes);
+  if (!record.node.empty()) take("node", record.node);
 }
 
 }  // namespace
@@ -62,25 +79,19 @@ bool is_failure(Outcome outcome) {
 Json to_json(const Record& record) {
   Json::Object members;
   members.reserve(17);
-  members.emplace_back("id", record.key.id);
-  members.emplace_back("job", record.job);
-  members.emplace_back("cause", name_of(record.cause));
-  members.emplace_back("attempt", record.key.attempt);
-  members.emplace_back("due", record.due);
-  members.emplace_back("started", record.started);
-  members.emplace_back("finished", record.finished);
-  members.emplace_back("outcome", name_of(record.outcome));
-  members.emplace_back("exitCode", record.exit_code);
-  members.emplace_back("signal", record.signal);
-  members.emplace_back("reason", record.reason.empty() ? Json{} : Json{record.reason});
-  members.emplace_back("count", record.count);
-  members.emplace_back("lastDue", record.last_due);
-  members.emplace_back("cpuSeconds",
-                       record.cpu_time ? Json{std::chrono::duration<double>{*record.cpu_time}.count()} : Json{});
-  members.emplace_back("peakMemoryBytes", record.peak_memory);
-  members.emplace_back("outputBytes", record.output_bytes);
-  if (!record.node.empty()) members.emplace_back("node", record.node);
+  for_each_member(record, [&](std::string_view key, Json value) { members.emplace_back(key, std::move(value)); });
   return members;
+}
+
+void dump_to(const Record& record, std::string& out) {
+  char separator = '{';
+  for_each_member(record, [&](std::string_view key, const Json& value) {
+    out += std::exchange(separator, ',');
+    out += '"';
+    out.append(key).append("\":");
+    value.dump_to(out);
+  });
+  out += '}';
 }
 
 std::string describe(const Record& record) {

@@ -66,6 +66,9 @@ struct Record {
 /// As the socket and `--json` give it.
 Json to_json(const Record& record);
 
+/// Appends the text of `to_json`, without building the object.
+void dump_to(const Record& record, std::string& out);
+
 /// "succeeded in 12m", "failed, exit 23", "timed out after 2h", "missed 5 times: the daemon was not running".
 std::string describe(const Record& record);
 
