@@ -67,6 +67,7 @@ void add_outcomes(Family& family, const std::string& labels, const Totals& total
 }
 
 struct JobFamilies {
+  std::size_t owner_prefix = 0;  ///< Users know their jobs without their own name in front.
   Family state{"job_state", "1 for the state that the job is in."};
   Family next{"job_next_due_timestamp_seconds", "When the job is next due."};
   Family failures{"job_consecutive_failures", "How many of the job's latest runs failed in a row."};
@@ -77,7 +78,7 @@ struct JobFamilies {
 
   void add(const JobView& view, const Totals& totals) {
     // Not "job": Prometheus gives that label to what it scrapes.
-    const std::string job = label("scheduled_job", view.job.name());
+    const std::string job = label("scheduled_job", view.job.name().substr(owner_prefix));
     state.add(job + ',' + label("state", name_of(view.state)), 1);
     next.add(job, view.next);
     failures.add(job, view.failures);
@@ -92,13 +93,13 @@ struct JobFamilies {
   }
 };
 
-Status write_jobs(std::string& text, Reader& reader, const std::vector<JobView>& views) {
+Status write_jobs(std::string& text, Reader& reader, const Readings& readings) {
   std::vector<std::pair<std::string_view, const JobView*>> jobs;
-  jobs.reserve(views.size());
-  for (const JobView& view : views) jobs.emplace_back(view.job.name(), &view);
+  jobs.reserve(readings.jobs.size());
+  for (const JobView& view : readings.jobs) jobs.emplace_back(view.job.name(), &view);
   std::sort(jobs.begin(), jobs.end());
 
-  JobFamilies families;
+  JobFamilies families{.owner_prefix = readings.owner.empty() ? 0 : readings.owner.size() + 1};
   auto job = jobs.begin();
   Status read = reader.each_totals([&](std::string_view name, const Totals& totals) {
     for (; job != jobs.end() && job->first < name; ++job) families.add(*job->second, {});
@@ -154,7 +155,7 @@ Result<std::string> render_metrics(Reader& reader, const Readings& readings) {
   add_outcomes(submissions, "", *submitted);
   submissions.move_to(text);
 
-  if (const Status written = write_jobs(text, reader, readings.jobs); !written) return written.error();
+  if (const Status written = write_jobs(text, reader, readings); !written) return written.error();
   return text;
 }
 

@@ -82,7 +82,7 @@ class Inquiry {
       return "upcoming";
     }
     if (!surely_not_due && totals_.pruned && totals_.pruned->overlaps(asked)) return pruned(asked.first);
-    if (due && knows_schedule) return unrecorded(*due);
+    if (due && (knows_schedule || !found_.after)) return unrecorded(*due);
     return not_due(asked);
   }
 

@@ -77,6 +77,8 @@ Database::Database(std::string path, int flags, const char* vfs) : path_(std::mo
   connection_.reset(connection);
   check(result);
   sqlite3_busy_timeout(connection, 100);
+  // Plans must not depend on the values bound, or statements would be prepared anew for each.
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
 }
 
 void Database::execute(const std::string& script) const {

@@ -32,7 +32,8 @@ std::int64_t Edit::enter_in_ledger(const StoredRecord& stored, std::int64_t outp
     last.read(counted);
     account.totals.runs.at(outcome) -= counted;
   }
-  if (record.cause != Cause::hook && (stored.concludes || counted > 0)) counted = record.count;
+  const bool is_final = stored.concludes || counted > 0 || was_passed_over(record);
+  if (is_final && record.cause != Cause::hook) counted = record.count;
   ++account.kept_on(shelf_of(record));
   account.note(record, counted);
   if (record.output_bytes > 0) set_output(name, key, output_file_size(record.output_bytes, output_limit));

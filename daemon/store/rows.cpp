@@ -30,10 +30,13 @@ Shelf shelf_of(const Record& record) {
   return failed ? Shelf::failed : Shelf::plain;
 }
 
+bool was_passed_over(const Record& record) {
+  return record.outcome == Outcome::skipped || record.outcome == Outcome::missed;
+}
+
 Span span_of(const Record& record) {
   // A due time that did not run has no end of its own, whenever that was noticed.
-  const bool passed_over = record.outcome == Outcome::skipped || record.outcome == Outcome::missed;
-  if (passed_over || record.last_due) return due_span_of(record);
+  if (was_passed_over(record) || record.last_due) return due_span_of(record);
   return {record.due, record.finished.value_or(record.started.value_or(record.due))};
 }
 

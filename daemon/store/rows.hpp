@@ -29,6 +29,9 @@ enum class Shelf : std::uint8_t {
 };
 Shelf shelf_of(const Record& record);
 
+/// Skipped or missed.
+bool was_passed_over(const Record& record);
+
 /// From its due time to the `latest` column: its last due time, else its end, its start or its due time.
 Span span_of(const Record& record);
 
