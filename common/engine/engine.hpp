@@ -13,12 +13,16 @@
 
 namespace schedulerd {
 
+struct State;
+
 /// The steps that the engine takes on behalf of one job.
 enum class Stage { load, plan, admit, launch, finish, react };
 
 struct EngineOptions {
   std::string host;  ///< Seeds the jitter.
   std::string boot;  ///< Differs in each boot of the machine or container.
+  /// For a daemon that cannot crash and has no log: no notices, and only records are written until `shut_down`.
+  bool rehearsal = false;
   /// Called before each step, inside the boundary that confines an exception to its job.
   std::function<void(Stage, std::string_view job)> before_step;
 };
@@ -94,8 +98,7 @@ class Engine {
   [[nodiscard]] Census census() const;
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace schedulerd

@@ -15,6 +15,7 @@ struct Pause {
   Instant since;
   std::optional<Instant> until;
   bool elapsed = false;  ///< `until` came from a duration, so it ignores clock steps.
+  bool operator==(const Pause&) const = default;
 };
 
 enum class JobState : std::uint8_t { scheduled, running, paused, disabled, finished };

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/engine/state.hpp"
+
+// Whether a job's due time becomes a run, given the runs that the job already has.
+
+namespace schedulerd {
+
+struct Request {
+  Instant due;
+  Cause cause = Cause::schedule;
+  Overlap overlap = Overlap::skip;
+  bool backlog = false;
+  bool forced = false;
+  bool paces = false;
+  bool reserved = false;
+};
+
+Overlap overlap_of(const Job& job, TriggerKind kind);
+
+/// The new run's number, or why there is none.
+Result<RunId> admit(State& state, Slot& slot, const Request& request);
+
+/// Lets the next run of a job, or the next call of a hook, go if nothing is ahead of it any more.
+void release_behind(State& state, RunKind kind, std::string_view name);
+
+/// Ends the runs of a job that have not been launched, each with a record.
+void cancel_waiting(State& state, std::string_view job, const std::string& reason);
+
+}  // namespace schedulerd

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/engine/state.hpp"
+
+// The engine's part of the store's format: JSON objects, with times in microseconds and defaults left out. A later
+// release may add keys, and must read these.
+
+namespace schedulerd {
+
+/// What a job carries from one definition, or one daemon, to the next.
+struct JobSnapshot {
+  std::vector<std::pair<std::uint64_t, Cursor>> cursors;  ///< Each with its trigger's fingerprint.
+  Instant last_success = Instant::min();
+  JobMemory memory;
+};
+
+JobSnapshot snapshot(const Slot& slot);
+
+std::string encode_job(const JobSnapshot& job);
+JobSnapshot decode_job(std::string_view name, std::string_view text);
+
+/// A run needs its definition with it unless that is the one in force for its job.
+std::string encode_run(const Run& run, bool with_definition);
+Run decode_run(StoredRecord stored);
+
+std::string encode_engine(const EngineMemory& memory);
+EngineMemory decode_engine(std::string_view text);
+
+}  // namespace schedulerd

@@ -1,0 +1,69 @@
+#include "common/engine/engine.hpp"
+#include "common/engine/forecast.hpp"
+#include "common/engine/roster.hpp"
+
+// The part of `Engine` that changes nothing.
+
+namespace schedulerd {
+
+Job Engine::find(std::string_view job) const {
+  const Slot* slot = state_->jobs.find(job);
+  return slot != nullptr ? slot->job : Job{};
+}
+
+std::optional<JobView> Engine::view(std::string_view job, Instant now) const {
+  const Slot* slot = state_->jobs.find(job);
+  return slot != nullptr ? std::optional{view_of(*state_, *slot, now)} : std::nullopt;
+}
+
+std::vector<Job> Engine::jobs() const {
+  std::vector<Job> jobs;
+  jobs.reserve(state_->jobs.size());
+  state_->jobs.each([&](const Slot& slot) { jobs.push_back(slot.job); });
+  return jobs;
+}
+
+std::vector<Instant> Engine::due_times(std::string_view job, Instant after, Instant until, std::size_t limit) const {
+  const Slot* slot = state_->jobs.find(job);
+  return slot != nullptr ? due_times_of(*state_, *slot, after, until, limit) : std::vector<Instant>{};
+}
+
+std::optional<Instant> Engine::scheduled_since(std::string_view job) const {
+  const Slot* slot = state_->jobs.find(job);
+  return slot != nullptr ? std::optional{slot->since()} : std::nullopt;
+}
+
+std::vector<std::string> Engine::would_run(const JobChanges& changes, Now now) const {
+  std::vector<std::string> names;
+  for (const auto* jobs : {&changes.changed, &changes.added}) {
+    for (const Job& job : *jobs) {
+      if (would_run_at_once(*state_, job, now.wall)) names.emplace_back(job.name());
+    }
+  }
+  return names;
+}
+
+std::optional<Record> Engine::open_run(RunId run) const {
+  const Run* open = state_->runs.find(run);
+  return open != nullptr ? std::optional{open->record} : std::nullopt;
+}
+
+std::vector<RunId> Engine::open_runs(std::string_view job) const {
+  std::vector<RunId> ids = state_->runs.named(RunKind::job, job);
+  return ids.empty() && state_->jobs.find(job) == nullptr ? state_->runs.named(RunKind::submission, job) : ids;
+}
+
+std::vector<RunId> Engine::open_submissions(std::string_view owner) const { return state_->runs.submitted_by(owner); }
+
+std::vector<Trouble> Engine::troubles(Instant now) const { return troubles_of(*state_, now); }
+
+std::vector<PoolView> Engine::pools() const { return state_->pools.views(); }
+
+Census Engine::census() const {
+  Census census{.jobs = static_cast<std::int64_t>(state_->jobs.size()), .running = state_->pools.running()};
+  census.waiting = std::ssize(state_->runs.all()) - census.running;
+  state_->jobs.each([&](const Slot& slot) { census.paused += slot.memory().pause ? 1 : 0; });
+  return census;
+}
+
+}  // namespace schedulerd

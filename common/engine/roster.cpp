@@ -1,0 +1,177 @@
+#include "common/engine/roster.hpp"
+
+#include <algorithm>
+
+#include "common/engine/admission.hpp"
+#include "common/engine/codec.hpp"
+#include "common/engine/forecast.hpp"
+#include "common/engine/ledger.hpp"
+#include "common/engine/lifecycle.hpp"
+#include "common/engine/timetable.hpp"
+
+namespace schedulerd {
+namespace {
+
+/// Gives `slot` the memory of `past`, and the cursors of the triggers that it still has; the others start at `now`.
+void carry_over(Slot& slot, JobSnapshot past, Instant now) {
+  slot.reset_cursors({now});
+  bool same_triggers = past.cursors.size() == slot.job.triggers().size();
+  for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
+    const auto kept =
+        std::ranges::find(past.cursors, fingerprint(slot.job, trigger), &std::pair<std::uint64_t, Cursor>::first);
+    same_triggers &= kept != past.cursors.end();
+    if (kept == past.cursors.end()) continue;
+    slot.set_cursor(trigger, kept->second);
+    past.cursors.erase(kept);
+  }
+  if (!same_triggers) {
+    past.memory.since = now;
+    past.memory.move.drops_next = false;
+  }
+  if (past.memory.since == slot.job.profile().first_seen) past.memory.since.reset();
+  if (!slot.job.policy().expect_success_every) past.memory.overdue = false;
+  slot.last_success = past.last_success;
+  slot.remember() = std::move(past.memory);
+  slot.tidy();
+}
+
+/// After a time in which the job had no due times: nothing is made up for it, and an interval keeps its phase.
+void take_up_again(Slot& slot, Instant now, std::string_view host) {
+  for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
+    const Cursor cursor = slot.cursor(trigger);
+    const DueTimes times{slot.job, trigger, cursor, host};
+    if (const auto last = times.last_passed(now - 1us)) {
+      slot.set_cursor(trigger, cursor.phase == Cursor::Phase::fresh ? Cursor{now} : times.past(*last));
+    }
+  }
+  if (slot.memory().move.to.value_or(never) < now) slot.remember().move = {};
+  if (slot.job.policy().expect_success_every) slot.remember().expected_from = now;
+}
+
+bool same_times(const Job& a, const Job& b) {
+  if (a.policy().enabled != b.policy().enabled || a.triggers().size() != b.triggers().size()) return false;
+  for (std::size_t trigger = 0; trigger < a.triggers().size(); ++trigger) {
+    if (fingerprint(a, trigger) != fingerprint(b, trigger)) return false;
+    if (a.triggers()[trigger].end_at != b.triggers()[trigger].end_at) return false;
+  }
+  return true;
+}
+
+/// Whatever goes wrong in `step`, the job ends up in the agenda.
+void load(State& state, Slot& slot, auto step) {
+  const auto fault = guarded(state, Stage::load, slot.job.name(), [&] {
+    step();
+    plan(state, slot);
+  });
+  if (!fault) return;
+  record_fault(state, slot.job.name(), *fault);
+  state.wake(slot, state.now.wall);
+}
+
+void add_job(State& state, const Job& job, Instant seen) {
+  Slot& slot = state.jobs.insert(job);
+  slot.reset_cursors({seen});
+  if (seen != job.profile().first_seen) {
+    slot.remember().since = seen;
+    state.save(slot);
+  }
+  load(state, slot, [&] {
+    if (state.vanished.empty()) return;
+    const auto past = state.vanished.extract(std::string{job.name()});
+    if (!past) return;
+    carry_over(slot, decode_job(job.name(), past.mapped().state), state.now.wall);
+    take_up_again(slot, state.now.wall, state.options.host);
+    release_delays(state, slot, state.now.wall);
+    state.save(slot);
+  });
+}
+
+/// A live run keeps its definition, which must then be stored with it; one that waits takes the new one.
+void redefine_runs(State& state, std::string_view name, const Job& job) {
+  for (Run* run : state.runs.of(RunKind::job, name)) {
+    state.save(*run);
+    if (run->phase == Run::Phase::launched) continue;
+    withdraw(state, *run);
+    run->job = job;
+    enter(state, *run);
+  }
+}
+
+void change_job(State& state, Slot& slot, const Job& job) {
+  const Instant now = state.now.wall;
+  const bool same = same_times(slot.job, job);
+  catch_up(state, slot);
+  if (!same) miss_until(state, slot, now);
+  if (slot.job.policy().enabled && !job.policy().enabled) cancel_waiting(state, job.name(), "the job was disabled");
+
+  JobSnapshot past = snapshot(slot);
+  if (slot.job.policy().hooks != job.policy().hooks) {
+    past.memory.hook_memory.hooks.clear();
+    past.memory.hook_failure.clear();
+  }
+  state.jobs.replace(slot, job);
+  carry_over(slot, std::move(past), now);
+  redefine_runs(state, job.name(), job);
+  state.save(slot);
+  load(state, slot, [&] {
+    if (!same) take_up_again(slot, now, state.options.host);
+    release_delays(state, slot, now);
+  });
+}
+
+void remove_job(State& state, Slot& slot) {
+  const std::string name{slot.job.name()};
+  miss_until(state, slot, state.now.wall);
+  cancel_waiting(state, name, "the job was removed");
+  redefine_runs(state, name, slot.job);
+  StoredJob stored{name, encode_job(snapshot(slot)), state.now.wall};
+  state.changes.writes.jobs.push_back(stored);
+  state.vanished[name] = std::move(stored);
+  state.wake(slot, never);
+  state.jobs.erase(slot);
+}
+
+}  // namespace
+
+void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs) {
+  for (const Job& job : jobs) state.jobs.insert(job).reset_cursors({job.profile().first_seen});
+  for (StoredJob& row : stored) {
+    if (Slot* slot = state.jobs.find(row.name)) {
+      load(state, *slot, [&] { carry_over(*slot, decode_job(row.name, row.state), state.now.wall); });
+    } else {
+      row.vanished = row.vanished.value_or(state.now.wall);
+      state.vanished[row.name] = row;
+    }
+  }
+  state.jobs.each([&](Slot& slot) {
+    if (slot.wake == never) load(state, slot, [] {});
+  });
+}
+
+void apply_changes(State& state, const JobChanges& changes) {
+  for (const std::string& name : changes.removed) {
+    if (Slot* slot = state.jobs.find(name)) remove_job(state, *slot);
+  }
+  for (const auto* jobs : {&changes.changed, &changes.added}) {
+    for (const Job& job : *jobs) {
+      Slot* slot = state.jobs.find(job.name());
+      slot != nullptr ? change_job(state, *slot, job) : add_job(state, job, changes.at);
+      state.last_edit = state.now.wall;
+      state.unsaved_memory = true;
+    }
+  }
+}
+
+bool would_run_at_once(const State& state, const Job& job, Instant now) {
+  Slot trial;
+  trial.job = job;
+  trial.reset_cursors({now});
+  const Slot* slot = state.jobs.find(job.name());
+  const auto vanished = state.vanished.find(std::string{job.name()});
+  if (slot != nullptr) carry_over(trial, snapshot(*slot), now);
+  if (vanished != state.vanished.end()) carry_over(trial, decode_job(job.name(), vanished->second.state), now);
+  take_up_again(trial, now, state.options.host);
+  return view_of(state, trial, now).next.value_or(never) <= now;
+}
+
+}  // namespace schedulerd

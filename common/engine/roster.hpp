@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/engine/state.hpp"
+
+// Jobs come, change, go and come back, and carry over what they should.
+
+namespace schedulerd {
+
+void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs);
+void apply_changes(State& state, const JobChanges& changes);
+
+/// Whether the job would be due at once if it were added or changed to this.
+bool would_run_at_once(const State& state, const Job& job, Instant now);
+
+}  // namespace schedulerd

@@ -1,0 +1,249 @@
+#include "common/engine/timetable.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/text.hpp"
+#include "common/engine/admission.hpp"
+#include "common/engine/forecast.hpp"
+#include "common/engine/reservation.hpp"
+
+namespace schedulerd {
+namespace {
+
+constexpr Duration rest_after_fault = 1s;
+
+std::string pause_reason(const Pause& pause) {
+  return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
+}
+
+std::string absence_reason(const State& state, Instant due) {
+  return std::string{due <= state.absence.until ? state.absence.reason
+                                                : "the machine was asleep or the daemon was held up"};
+}
+
+/// Moves the cursors, and takes out the due time that `reschedule` has moved elsewhere.
+void accept(State& state, Slot& slot, Passed& passed) {
+  if (!passed.span()) return;
+  for (std::size_t trigger = 0; trigger < passed.cursors.size(); ++trigger)
+    slot.set_cursor(trigger, passed.cursors[trigger]);
+  if (slot.memory().move.drops_next) {
+    slot.remember().move.drops_next = false;
+    passed.drop_first();
+  }
+  state.save(slot);
+}
+
+/// Adds the rescheduled time, if that has come.
+void take_move(State& state, Slot& slot, Passed& passed, Instant until) {
+  if (slot.memory().move.to.value_or(never) > until) return;
+  const Instant time = *std::exchange(slot.remember().move.to, std::nullopt);
+  std::erase_if(passed.recent, [&](const Due& due) { return due.time == time; });
+  passed.recent.insert(std::ranges::upper_bound(passed.recent, time, {}, &Due::time), Due{time});
+  state.save(slot);
+}
+
+void skip_until(State& state, Slot& slot, Instant until, std::string reason) {
+  if (const auto span = pass_over(state, slot, until).span()) {
+    record_gap(state, slot, *span, Cause::schedule, Outcome::skipped, std::move(reason));
+  }
+}
+
+void start(State& state, Slot& slot, const Due& due) {
+  const Policy& policy = slot.job.policy();
+  const Request request{
+      .due = due.time,
+      .cause = cause_of(due),
+      // A job that reschedules itself may outlast the delay that it asked for, and skipping would end its schedule.
+      .overlap = overlap_of(slot.job, due.trigger != nullptr ? due.trigger->kind : TriggerKind::fixed_rate),
+      .backlog = due.fate == Due::Fate::runs_late && policy.misfire == Misfire::all,
+      .paces = hold_delays(slot, due.trigger != nullptr ? std::optional{due.time} : std::nullopt),
+      .reserved = is_reserved(state, due)};
+  Result<RunId> run = Error{};
+  const auto fault = guarded(state, Stage::admit, slot.job.name(), [&] { run = admit(state, slot, request); });
+  if (run) {
+    if (slot.memory().gap) slot.remember().gap.reset();
+    return;
+  }
+  record_gap(state, slot, {due.time, due.time}, request.cause, fault ? Outcome::launch_failed : Outcome::skipped,
+             fault.value_or(run.error().message));
+  release_delays(state, slot, due.time);
+}
+
+void run_or_record(State& state, Slot& slot, const Passed& passed) {
+  std::optional<Record> missed;
+  const auto miss = [&](DueSpan span, Cause cause) {
+    record_gap(state, slot, span, cause, Outcome::missed, absence_reason(state, span.first));
+    missed = slot.memory().gap;
+  };
+  bool replaced = false;
+  if (passed.older) miss(*passed.older, Cause::schedule);
+  for (const Due& due : passed.recent) {
+    if (due.fate == Due::Fate::missed) {
+      miss({due.time, due.time}, cause_of(due));
+    } else if (due.fate == Due::Fate::excluded) {
+      record_gap(state, slot, {due.time, due.time}, cause_of(due), Outcome::skipped,
+                 fmt::format("excluded by {}", in_quotes(exclusion_at(*due.trigger, due.time)->first->text())));
+    } else {
+      start(state, slot, due);
+      replaced = true;
+    }
+  }
+  if (missed && !replaced) {
+    slot.remember().missed = describe(*missed);
+    state.alarms.push_back({"missed", *missed, describe(*missed)});
+  }
+}
+
+void account_for_due_times(State& state, Slot& slot) {
+  const Instant now = state.now.wall;
+  if (const std::optional<Pause> pause = slot.memory().pause) {
+    const Instant end = pause->until.value_or(never);
+    skip_until(state, slot, std::min(now, end - 1us), pause_reason(*pause));
+    if (end > now) return;
+    slot.remember().pause.reset();
+    state.save(slot);
+    notify(state, Notice::Level::info, slot.job.name(), 0, "its pause is over");
+  }
+  if (const auto moved = slot.memory().move.to) {
+    skip_until(state, slot, std::min(now, *moved - 1us), fmt::format("rescheduled to {}", format_utc(*moved)));
+  }
+  Passed passed = passed_until(slot, now, true, state.options.host);
+  accept(state, slot, passed);
+  take_move(state, slot, passed, now);
+  decide_fates(passed, slot.job.policy(), now);
+  run_or_record(state, slot, passed);
+  release_delays(state, slot, now);
+}
+
+Instant overdue_time(const Slot& slot) {
+  const auto& expected = slot.job.policy().expect_success_every;
+  return expected && !slot.memory().overdue ? slot.success_expected_from() + *expected : never;
+}
+
+void check_overdue(State& state, Slot& slot) {
+  const Instant time = overdue_time(slot);
+  if (time > state.now.wall) return;
+  slot.remember().overdue = true;
+  state.save(slot);
+  const Record record{
+      .job = std::string{slot.job.name()},
+      .due = time,
+  };
+  state.alarms.push_back({"overdue", record, overdue_message(slot)});
+}
+
+Instant next_wake(const State& state, const Slot& slot) {
+  const JobMemory& memory = slot.memory();
+  const Instant pause_ends = memory.pause ? memory.pause->until.value_or(never) : never;
+  if (!slot.job.policy().enabled) return pause_ends;
+  return std::min(
+      {pause_ends, memory.move.to.value_or(never), overdue_time(slot), first_due(slot, state.options.host).first});
+}
+
+}  // namespace
+
+void job_wakes(State& state, Slot& slot) {
+  const std::string known_fault = slot.memory().fault;
+  const auto fault = guarded(state, Stage::plan, slot.job.name(), [&] {
+    if (slot.job.policy().enabled) {
+      account_for_due_times(state, slot);
+      check_overdue(state, slot);
+    } else if (slot.memory().pause && slot.memory().pause->until.value_or(never) <= state.now.wall) {
+      resume_job(state, slot, "its time limit");
+    }
+    plan(state, slot);
+  });
+  if (!fault) return;
+  // The cursors still have what was due, and misfire sees to it once the fault has gone.
+  if (*fault != known_fault) record_fault(state, slot.job.name(), *fault);
+  state.wake(slot, state.now.wall + rest_after_fault);
+}
+
+void catch_up(State& state, Slot& slot) {
+  if (state.is_attached() && slot.wake <= state.now.wall) job_wakes(state, slot);
+}
+
+void plan(State& state, Slot& slot) { state.wake(slot, next_wake(state, slot)); }
+
+Passed pass_over(State& state, Slot& slot, Instant until) {
+  Passed passed = passed_until(slot, until, false, state.options.host);
+  accept(state, slot, passed);
+  take_move(state, slot, passed, until);
+  release_delays(state, slot, until);
+  return passed;
+}
+
+void miss_until(State& state, Slot& slot, Instant until) {
+  if (!slot.job.policy().enabled) return;
+  if (const std::optional<Pause> pause = slot.memory().pause) {
+    skip_until(state, slot, std::min(until, pause->until.value_or(never) - 1us), pause_reason(*pause));
+  }
+  if (const auto span = pass_over(state, slot, until).span()) {
+    record_gap(state, slot, *span, Cause::schedule, Outcome::missed, absence_reason(state, span->first));
+  }
+}
+
+void arm(State& state, Slot& slot, std::size_t trigger) {
+  const Trigger& fields = slot.job.triggers()[trigger];
+  slot.set_cursor(trigger, {state.now.wall + fields.initial_delay, Cursor::Phase::going});
+  if (!DueTimes{slot.job, trigger, slot.cursor(trigger), state.options.host}.first()) {
+    slot.set_cursor(trigger, {state.now.wall, Cursor::Phase::spent});
+  }
+  state.save(slot);
+  plan(state, slot);
+}
+
+bool hold_delays(Slot& slot, std::optional<Instant> due) {
+  bool any = false;
+  for (std::size_t index = 0; index < slot.job.triggers().size(); ++index) {
+    const Trigger& trigger = slot.job.triggers()[index];
+    if (trigger.kind != TriggerKind::fixed_delay) continue;
+    if (due && slot.cursor(index) != Cursor{*due + trigger.interval, Cursor::Phase::going}) continue;
+    slot.set_cursor(index, {{}, Cursor::Phase::held});
+    any = true;
+  }
+  return any;
+}
+
+void release_delays(State& state, Slot& slot, Instant end) {
+  for (std::size_t index = 0; index < slot.job.triggers().size(); ++index) {
+    if (slot.cursor(index).phase != Cursor::Phase::held) continue;
+    if (slot.memory().move.to || std::ranges::any_of(state.runs.of(RunKind::job, slot.job.name()), &Run::paces)) return;
+    slot.set_cursor(index, {end + slot.job.triggers()[index].interval, Cursor::Phase::going});
+    state.save(slot);
+  }
+}
+
+void pause_job(State& state, Slot& slot, Pause pause) {
+  const std::string reason = pause_reason(pause);
+  notify(state, Notice::Level::info, slot.job.name(), 0, reason);
+  slot.remember().pause = std::move(pause);
+  cancel_waiting(state, slot.job.name(), reason);
+  state.save(slot);
+  plan(state, slot);
+}
+
+void resume_job(State& state, Slot& slot, std::string_view by) {
+  if (!slot.memory().pause) return;
+  if (slot.job.policy().enabled) skip_until(state, slot, state.now.wall, pause_reason(*slot.memory().pause));
+  slot.remember().pause.reset();
+  notify(state, Notice::Level::info, slot.job.name(), 0, fmt::format("resumed by {}", by));
+  state.save(slot);
+  plan(state, slot);
+}
+
+void reschedule_job(State& state, Slot& slot, Instant due, bool elapsed) {
+  Move& move = slot.remember().move;
+  const Trigger* next = first_due(slot, state.options.host).second;
+  if (!move.to) move.drops_next = next != nullptr && next->kind != TriggerKind::fixed_delay;
+  move.to = due;
+  move.elapsed = elapsed;
+  hold_delays(slot, std::nullopt);
+  notify(state, Notice::Level::info, slot.job.name(), 0, fmt::format("rescheduled to {}", format_utc(due)));
+  state.save(slot);
+  plan(state, slot);
+}
+
+}  // namespace schedulerd
