@@ -1,0 +1,181 @@
+"""The rows in which schedulerd is held against a budget, or against itself with less to do."""
+
+import json
+import math
+import os
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timezone
+from pathlib import Path
+
+from beside_peers import median_and_p99, micro_benchmarks
+from figures import Figure, Plan
+from schedulers import floor, schedulerd, write_job_file
+from trial import ENVIRONMENT, Failed, Job, Trial, idle_jobs
+
+PULSE = 0.05
+
+
+def schedctl(trial: Trial, *words: str, stdin: Path = Path(os.devnull)) -> float:
+    """The milliseconds that the whole process took."""
+    program = str(trial.build / "bin/schedctl")
+    files = [(os.POSIX_SPAWN_OPEN, 0, str(stdin), os.O_RDONLY, 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    environment = {**ENVIRONMENT, "SCHEDULERD_SOCKET": str(trial.folder / "socket")}
+    begin = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawn(program, [program, *words], environment, file_actions=files), 0)
+    if status != 0:
+        raise Failed(f"schedctl {' '.join(words)} failed")
+    return 1000 * (time.perf_counter() - begin)
+
+
+def submit(trial: Trial, task: object, count: int) -> float:
+    return schedctl(trial, "submit", "--batch", stdin=trial.write("batch", f"{json.dumps(task)}\n" * count))
+
+
+def start_with_pulse(trial: Trial, jobs: Sequence[Job], pools: object = None) -> float:
+    """Starts the daemon with a job that is due at each multiple of PULSE. Gives its median lateness when quiet."""
+    trial.write("config/schedulerd.json", json.dumps({"pools": pools}))
+    write_job_file(trial, "pulse", [{"name": "pulse", "fixedRate": round(1000 * PULSE), "overlap": "allow",
+                                     "startAt": "2020-01-01T00:00:00Z", "command": trial.command("pulse")}])
+    schedulerd(trial, jobs)
+    return statistics.median(trial.lateness("pulse", PULSE, time.time() + 1, time.time() + 3))
+
+
+def pulse_since(trial: Trial, begin: float) -> list[float]:
+    return trial.lateness("pulse", PULSE, begin, time.time() + PULSE)
+
+
+def idle(plan: Plan) -> Iterator[Figure]:
+    seconds = plan.scaled(60)
+    with Trial(plan.build) as trial:
+        schedulerd(trial, idle_jobs(10))
+        time.sleep(plan.scaled(10, least=2))
+        before = trial.wake_ups()
+        time.sleep(seconds)
+        yield Figure(f"Idle for {seconds} s, without a watchdog", "wake-ups", trial.wake_ups() - before, "budget", 0)
+        yield Figure("Memory, 10 jobs", "MiB", trial.memory_mib(), "budget", 12)
+
+
+def million(plan: Plan) -> Iterator[Figure]:
+    def measure(count: int) -> list[float]:
+        with Trial(plan.build) as trial:
+            ready = schedulerd(trial, [Job("job0", 1), *idle_jobs(count)])
+            late = median_and_p99(plan, trial, "job")[0]
+            return [1000 * ready, trial.memory_mib(), late]
+
+    count = plan.scaled(100_000)
+    measures = (("First start", "ms", 12), ("Memory", "MiB", 12), ("Lateness, median", "ms", 1.1))
+    for (work, unit, target), fewer, more in zip(measures, measure(count), measure(10 * count)):
+        yield Figure(f"{work}, {10 * count:,} jobs", unit, more, f"{count:,} jobs", fewer, target)
+
+
+def reload(plan: Plan) -> Iterator[Figure]:
+    count = plan.scaled(100_000)
+    with Trial(plan.build) as trial:
+        quiet = start_with_pulse(trial, idle_jobs(count))
+        begin, waits = time.time(), []
+        for label in (f"new{turn}." for turn in range(plan.scaled(20, least=3))):
+            write_job_file(trial, "small", [{"name": label, "fixedRate": "1d", "command": trial.command(label)}])
+            asked = time.time()
+            schedctl(trial, "reload")
+            trial.wait_for(lambda: bool(trial.starts(label)), "the new job")
+            waits.append(1000 * (trial.starts(label)[0] - asked))
+        yield Figure(f"Reload beside {count:,} jobs, to the first run", "ms", statistics.median(waits), "budget", 50)
+        yield Figure("Worst delay of another job by it", "ms", pulse_since(trial, begin)[-1] - quiet, "budget", 5)
+
+
+def fill_history(trial: Trial, records: int) -> None:
+    """By real runs, of as many jobs as it takes to keep that many."""
+    write_job_file(trial, "fillers", [{"name": f"filler{index}", "fixedDelay": 100, "command": trial.command("filler")}
+                                      for index in range(records // 1000 + 10)])
+    schedctl(trial, "reload")
+    trial.wait_for_starts(records, patience=60 + records / 100)
+    schedctl(trial, "pause", "filler*")
+    time.sleep(2)
+
+
+def quick_commands(plan: Plan) -> Iterator[Figure]:
+    commands = ["ping", "inspect filler0", "history filler0", "why filler0", "pause idle{turn}",
+                "add added{turn} --cron @yearly -- true"]
+
+    def measure(jobs: int, records: int) -> list[float]:
+        with Trial(plan.build) as trial:
+            schedulerd(trial, idle_jobs(jobs))
+            fill_history(trial, records)
+            return [statistics.median(schedctl(trial, *command.format(turn=turn).split()) for turn in range(10))
+                    for command in commands]
+
+    jobs, records = plan.scaled(100_000, least=10), plan.scaled(1_000_000)
+    for command, small, large in zip(commands, measure(10, 10), measure(jobs, records)):
+        work = f"`{command.split()[0]}`, {jobs:,} jobs and {records:,} records"
+        yield Figure(work, "ms", large, "budget", 5)
+        yield Figure(work, "ms", large, "10 jobs", small, 1.1)
+
+
+def bulk_commands(plan: Plan) -> Iterator[Figure]:
+    commands = ["list", "export", "check --config-dir {0}/config", "metrics", "timeline", "import crontab {0}/crontab"]
+
+    def measure(count: int) -> list[float]:
+        with Trial(plan.build) as trial:
+            jobs = idle_jobs(count)
+            trial.write("crontab", "".join(f"{j.fields[1]} {j.fields[2]} * * * /bin/echo {j.label}\n" for j in jobs))
+            quiet = start_with_pulse(trial, jobs)
+            begin = time.time()
+            times = [schedctl(trial, *command.format(trial.folder).split()) for command in commands]
+            return [*times, statistics.median(pulse_since(trial, begin)), quiet]
+
+    count = plan.scaled(10_000)
+    fewer, more = measure(count), measure(10 * count)
+    for command, small, large in zip(commands, fewer, more):
+        work = f"`{command.split()[0]}`, {10 * count:,} jobs"
+        yield Figure(work, "ms", large, "budget", 1000)
+        yield Figure(work, "ms", large, f"{count:,} jobs", small, 12)
+    yield Figure("Lateness meanwhile, median", "ms", more[-2], "quiet", more[-1], 2)
+
+
+def engine(plan: Plan) -> Iterator[Figure]:
+    took = micro_benchmarks(plan, "^(catch_up|simulate_year)")
+    yield Figure("Catching up after ten years", "µs", took["catch_up/ten_years"] / 1e3, "ten minutes",
+                 took["catch_up/ten_minutes"] / 1e3, 1.1)
+    yield Figure("Simulating a year of 100 hourly jobs", "ms", took["simulate_year"] / 1e6, "budget", 2000)
+
+
+def batch(plan: Plan) -> Iterator[Figure]:
+    count = plan.scaled(100_000, least=2)
+
+    def microseconds_per_start(trial: Trial) -> float:
+        trial.wait_for_starts(count, patience=60 + count / 100)
+        starts = trial.starts("job")
+        return 1e6 * (starts[count - 1] - starts[0]) / (count - 1)
+
+    with Trial(plan.build) as trial:
+        floor(trial, [Job("job", 1)] * count)
+        bare = microseconds_per_start(trial)
+    with Trial(plan.build) as trial:
+        schedulerd(trial, [])
+        due = datetime.fromtimestamp(math.ceil(time.time() + 1 + count / 10_000), timezone.utc).isoformat()
+        accepted = submit(trial, {"at": due, "command": trial.command("job")}, count)
+        yield Figure(f"`submit --batch` of {count:,}, each", "µs", 1000 * accepted / count, "20,000 a second", 50)
+        yield Figure("Draining them, each", "µs", microseconds_per_start(trial), "floor", bare, 1 / 0.7)
+
+
+def load(plan: Plan) -> Iterator[Figure]:
+    live, mebibytes = plan.scaled(2000), plan.scaled(1024)
+
+    def figures(work: str, trial: Trial, begin: float, quiet: float, memory: float) -> Iterator[Figure]:
+        yield Figure(f"Memory, {work}", "MiB", trial.memory_mib(), "quiet", memory, 2)
+        yield Figure(f"Lateness, median, {work}", "ms", statistics.median(pulse_since(trial, begin)), "quiet", quiet, 2)
+
+    with Trial(plan.build) as trial:
+        quiet, memory = start_with_pulse(trial, [], {"wide": {"limit": live}}), trial.memory_mib()
+        submit(trial, {"pool": "wide", "command": f"{' '.join(trial.command('live'))}; exec sleep 1h"}, live)
+        trial.wait_for(lambda: len(trial.starts("live")) == live, f"{live} live runs")
+        begin = time.time()
+        time.sleep(plan.scaled(10))
+        yield from figures(f"{live:,} live runs", trial, begin, quiet, memory)
+    with Trial(plan.build) as trial:
+        quiet, memory = start_with_pulse(trial, []), trial.memory_mib()
+        begin = time.time()
+        schedctl(trial, "submit", "--wait", "--", "head", "-c", f"{mebibytes}M", "/dev/zero")
+        yield from figures(f"{mebibytes:,} MiB of output", trial, begin, quiet, memory)
