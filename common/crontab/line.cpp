@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "common/base/text.hpp"
 #include "common/schedule/scanner.hpp"
@@ -27,9 +29,12 @@ std::optional<CrontabVariable> as_variable(std::string_view text) {
 void split_at_percent(std::string_view text, CrontabEntry& entry) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     std::string& part = entry.has_bare_percent ? entry.input : entry.command;
-    if (text[at] == '\\' && at + 1 < text.size()) {
-      if (text[++at] != '%') part += '\\';
-      part += text[at];
+    const std::string_view pair = text.substr(at, 2);
+    if (pair == R"(\%)") {
+      part += text[++at];
+    } else if (pair == R"(\\)" && !entry.has_bare_percent) {  // Only in the command does one backslash escape another.
+      part += pair;
+      ++at;
     } else if (text[at] != '%') {
       part += text[at];
     } else if (std::exchange(entry.has_bare_percent, true)) {
