@@ -1,11 +1,11 @@
 #include "common/base/text.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cctype>
 #include <vector>
 
 namespace schedulerd {
@@ -14,7 +14,7 @@ namespace {
 /// Edits from one word to the other in any letter case; a swap of two neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
-    return absl::ascii_tolower(a[i]) == absl::ascii_tolower(b[j]);
+    return std::tolower(static_cast<unsigned char>(a[i])) == std::tolower(static_cast<unsigned char>(b[j]));
   };
   const std::size_t width = b.size() + 1;
   std::vector<std::size_t> table((a.size() + 1) * width);

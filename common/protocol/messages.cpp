@@ -98,7 +98,7 @@ Result<std::optional<Message>> MessageReader::next() {
     if (reader.failed()) return Error{"a message between the daemon and the runner is damaged"};
     return std::optional{std::move(message)};
   }
-  if (empty()) {
+  if (unread() == 0) {
     taken_ = 0;
     std::string{}.swap(bytes_);
   }

@@ -84,8 +84,8 @@ class MessageReader {
   /// The next message, or nothing until more is fed. After an error the stream is of no further use.
   Result<std::optional<Message>> next();
 
-  /// Whether all that was fed has been taken.
-  [[nodiscard]] bool empty() const { return taken_ == bytes_.size(); }
+  /// The number of bytes that were fed and have not come out as messages.
+  [[nodiscard]] std::size_t unread() const { return bytes_.size() - taken_; }
 
  private:
   std::string bytes_;
@@ -95,5 +95,8 @@ class MessageReader {
 /// What `schedulerd-http` reads from its standard input.
 [[nodiscard]] std::string encode_request(const HttpRequest& request);
 Result<HttpRequest> decode_request(std::string_view bytes);
+
+/// If its request fails, `schedulerd-http` exits with 1 after a last line of this and the reason.
+constexpr std::string_view http_failure_prefix = "schedulerd-http: ";
 
 }  // namespace schedulerd::protocol
