@@ -1,0 +1,2 @@
+folder_test(runner protocol)
+add_dependencies(runner_test schedulerd-runner)
