@@ -10,7 +10,7 @@
 
 /// How the daemon and the runner meet.
 ///
-///     schedulerd-runner --state-dir DIR [--on-demand] [--container] [--open-files N]
+///     schedulerd-runner [--state-dir DIR] [--on-demand] [--container] [--open-files N]
 ///
 /// A lock in `DIR/runner` keeps to one runner a state directory. It listens on `$SCHEDULERD_RUNNER_SOCKET`, or else on
 /// `DIR/runner/socket`, however long that is. Only its own uid may connect, and a new connection replaces the last.

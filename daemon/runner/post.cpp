@@ -6,12 +6,14 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 
+#include "common/base/places.hpp"
 #include "common/base/text.hpp"
 #include "common/protocol/output.hpp"
 #include "common/protocol/rendezvous.hpp"
@@ -35,11 +37,16 @@ Result<Post> inherit_post(const char* text) {
   return Post{incarnation.data(), Descriptor{lock}, Descriptor{listener}, Descriptor{connection}, true};
 }
 
+bool make_folder(const std::string& path) {
+  const auto make = [&] { return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST; };
+  return make() || (errno == ENOENT && !path.empty() && make_folder(path.substr(0, path.rfind('/'))) && make());
+}
+
 Result<Descriptor> lock_state(const std::string& state) {
-  for (const std::string& folder : {state, protocol::runner_directory(state), output_directory(state)}) {
-    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return os_error("make " + printable(folder));
-  }
   const std::string path = protocol::runner_directory(state);
+  for (const std::string& folder : {path, output_directory(state)}) {
+    if (!make_folder(folder)) return os_error("make " + printable(folder));
+  }
   Descriptor lock{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (!lock) return os_error("open " + printable(path));
   // A predecessor may be just leaving.
@@ -50,7 +57,7 @@ Result<Descriptor> lock_state(const std::string& state) {
 }  // namespace
 
 Result<Options> parse_options(std::span<char*> arguments) {
-  const Error usage{"usage: schedulerd-runner --state-dir DIR [--on-demand] [--container] [--open-files N]",
+  const Error usage{"usage: schedulerd-runner [--state-dir DIR] [--on-demand] [--container] [--open-files N]",
                     "DIR is absolute; schedulerd or schedulerd-runner.service starts this program for you"};
   Options options;
   ::getrlimit(RLIMIT_NOFILE, &options.open_files);
@@ -70,6 +77,7 @@ Result<Options> parse_options(std::span<char*> arguments) {
       return usage;
     }
   }
+  if (options.state_directory.empty()) options.state_directory = default_state_dir();
   if (!options.state_directory.starts_with('/')) return usage;
   return options;
 }

@@ -1,9 +1,11 @@
 #include "daemon/runner/runner.hpp"
 
+#include <malloc.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -38,6 +40,7 @@ void Runner::serve() {
     talk();
     if (may_leave()) return;
     renew_if_idle();
+    shrink_after_rush();
     poller_.turn(runs_.next_deadline());
   }
 }
@@ -109,6 +112,14 @@ void Runner::renew_if_idle() {
   const bool idle = runs_.empty() && !runs_.draining() && endings_.all().empty() && (!daemon_ || daemon_->quiet());
   if (!idle || terminating_ || !program_.replaced()) return;
   program_.hand_over(options_, post_, listener_.get(), daemon_ ? daemon_->descriptor() : -1);
+}
+
+void Runner::shrink_after_rush() {
+  const std::size_t held = runs_.size() + endings_.all().size();
+  most_held_ = std::max(most_held_, held);
+  if (most_held_ < 2 * held + 100) return;
+  ::malloc_trim(0);
+  most_held_ = held;
 }
 
 bool Runner::may_leave() {

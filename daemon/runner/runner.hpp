@@ -28,6 +28,7 @@ class Runner {
   void stop_all();
   void talk();
   void renew_if_idle();
+  void shrink_after_rush();
   [[nodiscard]] bool may_leave();
 
   Options options_;
@@ -39,6 +40,7 @@ class Runner {
   Watch listener_;
   Watch signals_;
   std::optional<Connection> daemon_;
+  std::size_t most_held_ = 0;  ///< Runs and endings, since memory was last given back.
   bool terminating_ = false;
 };
 

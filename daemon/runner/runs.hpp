@@ -38,6 +38,7 @@ class Runs {
   [[nodiscard]] std::vector<KnownRun> known() const;
   [[nodiscard]] bool has_cgroups() const { return workshop_.cgroups.has_value(); }
   [[nodiscard]] bool launching() const { return !queue_.empty(); }
+  [[nodiscard]] std::size_t size() const { return runs_.size(); }
   [[nodiscard]] bool empty() const { return runs_.empty(); }
 
   /// Whether something that an ended run left behind still holds its output open.
