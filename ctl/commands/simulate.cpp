@@ -1,0 +1,119 @@
+#include <unistd.h>
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "common/base/text.hpp"
+#include "common/engine/scenario.hpp"
+#include "common/schedule/duration.hpp"
+#include "common/schedule/moment.hpp"
+#include "ctl/commands/invocation.hpp"
+#include "ctl/commands/job_files.hpp"
+#include "ctl/render/records.hpp"
+
+namespace schedulerd::ctl {
+namespace {
+
+template <typename T>
+T value_of(std::string_view option, Result<T> result) {
+  if (!result) throw Failure{result.error().at(option)};
+  return *std::move(result);
+}
+
+/// "TIME/DURATION". A time of day or a bare duration counts from the start of the scenario.
+Disturbance read_disturbance(std::string_view option, Disturbance::Kind kind, std::string_view text, Instant from) {
+  const std::size_t slash = text.rfind('/');
+  if (slash == std::string_view::npos) {
+    throw Failure{Error{in_quotes(text) + " is not TIME/DURATION", "write it like 2027-03-01T02:00/6h"}.at(option),
+                  exit_usage};
+  }
+  std::string_view length = text.substr(slash + 1);
+  const bool back = kind == Disturbance::Kind::step && length.starts_with('-');
+  if (back || length.starts_with('+')) length.remove_prefix(1);
+  const Instant at = value_of(option, parse_time(text.substr(0, slash), Zone{}, from, Tense::future));
+  if (at < from) throw Failure{Error{in_quotes(text) + " is before --from"}.at(option)};
+  return {kind, at, value_of(option, parse_duration(length)) * (back ? -1 : 1)};
+}
+
+std::string this_host() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Scenario read_scenario(const Arguments& arguments) {
+  const std::span<const std::string> failing = arguments.texts("--fail");
+  Scenario scenario{
+      .from = value_of("--from", parse_time(arguments.required("--from"), Zone{}, read_clocks().wall, Tense::past)),
+      .length = value_of("--for", parse_duration(arguments.required("--for"))),
+      .takes = value_of("--takes", parse_duration(arguments.text("--takes").value_or("0s"))),
+      .failing = {failing.begin(), failing.end()},
+      .host = this_host()};
+  using Kind = Disturbance::Kind;
+  for (const auto& [option, kind] :
+       {std::pair{"--suspend", Kind::suspend}, {"--down", Kind::down}, {"--step", Kind::step}}) {
+    for (const std::string& text : arguments.texts(option))
+      scenario.disturbances.push_back(read_disturbance(option, kind, text, scenario.from));
+  }
+  return scenario;
+}
+
+void check_failing_jobs(const Scenario& scenario, const std::vector<Job>& jobs) {
+  std::vector<std::string_view> names;
+  names.reserve(jobs.size());
+  for (const Job& job : jobs) names.push_back(job.name());
+  for (const std::string& name : scenario.failing) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
+      throw Failure{{"--fail: these files have no job " + in_quotes(name), did_you_mean(name, names)}};
+    }
+  }
+}
+
+void print_as_json(const std::vector<Record>& records) {
+  PrintedArray array;
+  std::string text;
+  for (const Record& record : records) {
+    text.clear();
+    dump_to(record, text);
+    array.add(text);
+  }
+  array.close();
+}
+
+void print_as_table(const std::vector<Record>& records, const Terminal& terminal) {
+  RecordTable table{Zone{}, std::nullopt};
+  for (const Record& record : records) table.add(record);
+  print(records.empty() ? "Nothing would be due in that time.\n" : table.table().render(terminal));
+}
+
+int run_simulation(Invocation& call) {
+  const Scenario scenario = read_scenario(call.arguments);
+  const Checked files = load_job_files(call.arguments, scenario.from);
+  if (has_errors(files.problems)) return exit_failed;
+  check_failing_jobs(scenario, files.jobs);
+  const std::vector<Record> records = must(simulate(files.jobs, files.pools, scenario));
+  call.json ? print_as_json(records) : print_as_table(records, call.terminal);
+  return exit_ok;
+}
+
+}  // namespace
+
+Command simulate_command() {
+  return {.usage = "PATH... --from TIME --for DURATION [OPTION...]",
+          .about =
+              "The daemon's own engine decides, nothing is executed, and the records that it would write are printed, "
+              "oldest first.",
+          .examples = {"schedctl simulate backup.json --from 2027-03-01 --for 2d --suspend 01:00/6h"},
+          .operands = {1, any_number, Operands::Kind::files},
+          .options = {{"--from", "TIME", "When the jobs are installed"},
+                      {"--for", "DURATION", "How long to go on"},
+                      {"--takes", "DURATION", "How long each run lasts; no time by default"},
+                      {"--fail", "JOB", "Its runs exit with 1", true},
+                      {"--suspend", "TIME/DURATION", "The machine sleeps", true},
+                      {"--down", "TIME/DURATION", "The daemon is not running", true},
+                      {"--step", "TIME/±DURATION", "The clock is set forward or back", true},
+                      config_dir_option},
+          .run = run_simulation};
+}
+
+}  // namespace schedulerd::ctl

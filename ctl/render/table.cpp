@@ -1,0 +1,108 @@
+#include "ctl/render/table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/base/text.hpp"
+
+namespace schedulerd::ctl {
+namespace {
+
+constexpr std::size_t column_gap = 2;
+
+/// In a pipe a wider cell sticks out, rather than having every other row padded to match it.
+constexpr std::size_t widest_padding = 128;
+
+/// Takes from whichever width is furthest above its `least` until their sum fits `room`, or none is above.
+void narrow(std::vector<std::size_t>& widths, const std::vector<std::size_t>& least, std::size_t room) {
+  const auto spare = [&](std::size_t i) { return widths[i] - std::min(widths[i], least[i]); };
+  for (std::size_t total = std::accumulate(widths.begin(), widths.end(), std::size_t{}); total > room; --total) {
+    std::size_t loosest = 0;
+    for (std::size_t i = 1; i < widths.size(); ++i) {
+      if (spare(i) >= spare(loosest)) loosest = i;
+    }
+    if (spare(loosest) == 0) return;
+    --widths[loosest];
+  }
+}
+
+}  // namespace
+
+Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
+  for (const Column& column : columns_) store({column.title, Tone::strong});
+}
+
+void Table::add(std::initializer_list<Cell> row) {
+  for (const Cell& cell : row) store(cell);
+}
+
+void Table::store(const Cell& cell) {
+  const std::size_t start = text_.size();
+  std::size_t width = cell.text.size();
+  if (std::all_of(cell.text.begin(), cell.text.end(), [](char c) { return c >= ' ' && c <= '~'; })) {
+    text_ += cell.text;
+  } else {
+    text_ += printable(cell.text);
+    width = display_width(std::string_view{text_}.substr(start));
+  }
+  cells_.push_back({static_cast<std::uint32_t>(text_.size() - start), static_cast<std::uint32_t>(width), cell.tone});
+}
+
+std::vector<std::size_t> Table::fit(const Terminal& terminal, std::size_t cell_count) const {
+  const std::size_t count = columns_.size();
+  std::vector<std::size_t> widths(count);
+  for (std::size_t i = 0; i < cell_count; ++i) {
+    const std::size_t width = std::min<std::size_t>(cells_[i].width, terminal.columns.value_or(widest_padding));
+    widths[i % count] = std::max(widths[i % count], width);
+  }
+  if (!terminal.columns) return widths;
+  const std::size_t room = *terminal.columns - std::min(*terminal.columns, column_gap * (count - 1));
+  std::vector<std::size_t> least;
+  for (const Column& column : columns_) least.push_back(column.least > 0 ? column.least : SIZE_MAX);
+  narrow(widths, least, room);
+  narrow(widths, std::vector<std::size_t>(count, 1), room);
+  return widths;
+}
+
+std::string Table::render(const Terminal& terminal, std::size_t most_rows) const {
+  const std::size_t cell_count = (std::min(size(), most_rows) + 1) * columns_.size();
+  const std::vector<std::size_t> widths = fit(terminal, cell_count);
+  std::string lines;
+  std::string_view rest = text_;
+  for (std::size_t i = 0; i < cell_count; ++i) {
+    const std::size_t column = i % columns_.size();
+    std::string_view text = rest.substr(0, cells_[i].bytes);
+    rest.remove_prefix(text.size());
+    std::size_t width = cells_[i].width;
+    std::string changed;
+    if (terminal.columns && width > widths[column]) {
+      text = changed = cut_to(text, widths[column]);
+      width = display_width(text);
+    }
+    if (terminal.colour) text = changed = terminal.paint(cells_[i].tone, text);
+    lines += text;
+    if (column + 1 == columns_.size()) {
+      lines += '\n';
+    } else {
+      lines.append(widths[column] - std::min(widths[column], width) + column_gap, ' ');
+    }
+  }
+  return lines;
+}
+
+void Facts::add(std::string_view label, std::string_view text, Tone tone) {
+  if (!text.empty()) facts_.push_back({printable(label), printable(text), tone});
+}
+
+std::string Facts::render(const Terminal& terminal, std::size_t indent) const {
+  std::size_t label_width = 0;
+  for (const Fact& fact : facts_) label_width = std::max(label_width, display_width(fact.label) + column_gap);
+  std::string lines;
+  for (const Fact& fact : facts_) {
+    lines.append(indent, ' ').append(padded(fact.label, label_width));
+    lines.append(terminal.paint(fact.tone, wrapped(fact.text, indent + label_width, terminal.columns))).append("\n");
+  }
+  return lines;
+}
+
+}  // namespace schedulerd::ctl
