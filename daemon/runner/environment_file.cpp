@@ -38,7 +38,8 @@ Result<std::string> take_quoted(std::string_view& text) {
   std::string value;
   while (!skip(text, quote)) {
     if (text.empty()) return Error{"a quote is not closed"};
-    const bool escape = text.size() > 1 && text[0] == '\\' && std::string_view{"\"\\$`"}.find(text[1]) != text.npos;
+    const bool escape =
+        text.size() > 1 && text[0] == '\\' && std::string_view{"\"\\$`"}.find(text[1]) != std::string::npos;
     if ((escape && quote == "\"") || text.starts_with("\r\n")) text.remove_prefix(1);
     value += take(text, 1);
   }

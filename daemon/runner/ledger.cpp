@@ -59,7 +59,8 @@ std::optional<Sighting> look_at(pid_t pid) {
   Sighting seen;
   constexpr const char* format = ") %c %*s %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %jd";
   std::intmax_t tick = 0;
-  if (name_end == line.npos || std::sscanf(&line[name_end], format, &seen.state, &seen.session, &tick) != 3) return {};
+  if (name_end == std::string::npos || std::sscanf(&line[name_end], format, &seen.state, &seen.session, &tick) != 3)
+    return {};
   seen.start_tick = tick;
   return seen;
 }

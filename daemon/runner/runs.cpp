@@ -10,7 +10,7 @@ constexpr int most_in_crowd = 12;
 
 }  // namespace
 
-void Runs::add(protocol::Start start) {
+void Runs::add(protocol::Start&& start) {
   const RunKey key = start.key;
   if (runs_.try_emplace(key, std::move(start)).second) queue_.push_back(key);
 }

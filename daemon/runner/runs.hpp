@@ -25,7 +25,7 @@ class Runs {
   Runs(Workshop workshop, Listener listener) : workshop_(std::move(workshop)), listener_(std::move(listener)) {}
 
   /// Queues the run for `advance`, unless it is known.
-  void add(protocol::Start start);
+  void add(protocol::Start&& start);
   void stop(RunKey key, std::string_view reason = {});
 
   /// Collects the children that have exited, also those that runs left behind.
