@@ -152,7 +152,7 @@ std::string date_words(const CronPattern& pattern) {
     return (has_few_times(pattern) ? " every day" : "") + in_months;
   }
 
-  const std::string dates = fmt::format(" on {} of {}", month_day_words(pattern.days), months);
+  std::string dates = fmt::format(" on {} of {}", month_day_words(pattern.days), months);
   const std::string weekdays = weekday_words(pattern.weekdays);
   if (!by_weekday) return dates;
   if (!by_date) return " on " + weekdays + (pattern.weekdays.every == 0 ? " of " + months : in_months);

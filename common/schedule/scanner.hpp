@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string_view>
 
@@ -71,9 +72,8 @@ class Scanner {
   /// The digits after a decimal point, as that part of `whole`, rounded down.
   std::int64_t fraction_of(std::int64_t whole) {
     const std::string_view text = digits();
-    std::int64_t part = 0;
-    for (auto digit = text.rbegin(); digit != text.rend(); ++digit) part = (part + (*digit - '0') * whole) / 10;
-    return part;
+    return std::accumulate(text.rbegin(), text.rend(), std::int64_t{0},
+                           [whole](std::int64_t part, char digit) { return (part + (digit - '0') * whole) / 10; });
   }
 
   static bool same_word(std::string_view a, std::string_view b) {
