@@ -157,9 +157,13 @@ TEST_F(Launching, GoesOnWhenOutputCannotBeStored) {
 
 TEST_F(RunnerTest, WithoutDescriptorsFailsLaunchesAndStillTakesADaemon) {
   start_runner("ulimit -n 80");
-  std::vector<RunKey> keys(20);
-  std::ranges::generate(keys, [&] { return start(Words{"sleep", "999"}); });
-  EXPECT_EQ(await_end(keys.back()).reason, "cannot make a pipe: Too many open files");
+  std::vector<RunKey> keys;
+  protocol::Message answer;
+  while (!std::holds_alternative<protocol::Ended>(answer)) {
+    keys.push_back(start(Words{"sleep", "999"}));
+    answer = receive();
+  }
+  EXPECT_EQ(std::get<protocol::Ended>(answer).ending.reason, "cannot make a pipe: Too many open files");
   EXPECT_EQ(reconnect().runs.size(), keys.size());
   for (const RunKey key : keys) send(protocol::Signal{key});
   for (const RunKey key : keys) await_end(key);
