@@ -91,11 +91,10 @@ class CrontabImporter {
     if (!user.empty()) job.add("user", user);
     job.add("command", entry.command);
     if (!entry.input.empty()) job.add("stdin", entry.input);
-    variables_.add_surroundings(job);
+    if (Status added = variables_.add_surroundings(job); !added) return added;
     job.add("overlap", "allow");
-    if (Json recipients = variables_.recipients(user); !recipients.is_null()) {
-      job.add(entry.mails_only_on_failure ? "onFailure" : "onOutput", Json::Object{{"mail", std::move(recipients)}});
-    }
+    const char* hook = entry.mails_only_on_failure ? "onFailure" : "onOutput";
+    if (Status added = variables_.add_mail(hook, user, job); !added) return added;
     warn_of_command(entry);
     jobs_.push_back(std::move(job));
     return {};

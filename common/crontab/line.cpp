@@ -1,5 +1,6 @@
 #include "common/crontab/line.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ std::optional<CrontabVariable> as_variable(std::string_view text) {
   Scanner scanner{text};
   const std::string_view name = scanner.take_while([](char c) { return c != '=' && c != ' ' && c != '\t'; });
   scanner.blanks();
-  if (name.empty() || !scanner.take('=')) return std::nullopt;
+  if (unquoted(name).empty() || !scanner.take('=')) return std::nullopt;
   return CrontabVariable{unquoted(name), unquoted(Scanner::trimmed(scanner.rest()))};
 }
 
@@ -59,7 +60,7 @@ Result<CrontabLine> parse_entry(std::string_view text, bool has_user_field) {
   if (entry.mails_only_on_failure) next_word();
   split_at_percent(scanner.rest(), entry);
 
-  if (Scanner::trimmed(entry.command).empty()) {
+  if (std::ranges::all_of(entry.command, absl::ascii_isspace)) {
     return Error{
         fmt::format("{} has no command", in_quotes(text)),
         fmt::format("write NAME=value, or five time fields{} and a command", has_user_field ? ", a user" : "")};

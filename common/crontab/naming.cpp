@@ -47,6 +47,13 @@ std::string_view program_of(std::string_view command) {
   return "";
 }
 
+/// Letters of any script do; the blocks of Unicode that hold blanks and invisible marks do not.
+bool belongs_in_name(std::string_view character) {
+  if (character.size() == 1) return absl::ascii_isalnum(character.front()) || character == "_" || character == ".";
+  constexpr auto blocks = std::to_array<std::string_view>({"\xC2", "\xE1\x9A", "\xE2", "\xE3\x80", "\xEF\xBB"});
+  return std::ranges::none_of(blocks, [character](std::string_view block) { return character.starts_with(block); });
+}
+
 std::string readable_name(std::string_view command) {
   std::string_view program;
   for (Scanner scanner{command}; program.empty() && !scanner.done();) {
@@ -59,10 +66,7 @@ std::string readable_name(std::string_view command) {
   std::string name;
   while (!program.empty() && name.size() < max_program_bytes) {
     const std::string_view character = program.substr(0, std::max<std::size_t>(utf8_length(program), 1));
-    // The lead bytes from C3 on, other than E2 and E3 80, are letters of other scripts; the rest includes blanks.
-    const auto lead = static_cast<unsigned char>(character.front());
-    const bool is_letter = lead >= 0xC3 && lead != 0xE2 && !character.starts_with("\xE3\x80");
-    if (is_letter || absl::ascii_isalnum(lead) || lead == '_' || lead == '.') {
+    if (belongs_in_name(character)) {
       name += character;
     } else if (!name.empty() && name.back() != '-') {
       name += '-';

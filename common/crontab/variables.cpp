@@ -1,11 +1,13 @@
 #include "common/crontab/variables.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "common/base/text.hpp"
+#include "common/schedule/duration.hpp"
 #include "common/schedule/scanner.hpp"
 #include "common/schedule/zone.hpp"
 
@@ -38,32 +40,43 @@ Status CrontabVariables::add_timing(Json& job) const {
     job.add("zone", zone->name());
   }
   if (const std::string* delay = find("RANDOM_DELAY"); delay != nullptr && !delay->empty()) {
-    Scanner scanner{*delay};
-    const auto minutes = scanner.number();
-    if (!minutes || !scanner.done()) {
-      return Error{fmt::format("RANDOM_DELAY: {} is not a number", in_quotes(*delay)), "write whole minutes"};
+    const std::string minutes = *delay + "m";
+    if (!std::ranges::all_of(*delay, absl::ascii_isdigit) || !parse_duration(minutes)) {
+      return Error{fmt::format("RANDOM_DELAY: {} is not a delay", in_quotes(*delay)), "write whole minutes"};
     }
-    if (*minutes > 0) job.add("jitter", fmt::format("{}m", *minutes));
+    job.add("jitter", minutes);
   }
   return {};
 }
 
-void CrontabVariables::add_surroundings(Json& job) const {
-  job.add("shell", Json::Array{*find("SHELL"), "-c"});
-  if (const std::string* home = find("HOME")) job.add("workingDirectory", *home);
+Status CrontabVariables::add_surroundings(Json& job) const {
+  const std::string& shell = *find("SHELL");
+  if (shell.empty()) return Error{"SHELL is empty", "name a shell, or remove the line that sets it"};
+  job.add("shell", Json::Array{shell, "-c"});
+  if (const std::string* home = find("HOME")) {
+    if (!home->starts_with('/')) {
+      return Error{fmt::format("HOME: {} is not an absolute path", in_quotes(*home)), "write the folder out"};
+    }
+    job.add("workingDirectory", *home);
+  }
   job.add("environment", Json::Object{values_.begin(), values_.end()});
+  return {};
 }
 
-Json CrontabVariables::recipients(std::string_view owner) const {
+Status CrontabVariables::add_mail(std::string hook, std::string_view owner, Json& job) const {
   const std::string* given = find("MAILTO");
   Json::Array addresses;
   const auto separates = [](char c) { return c == ',' || c == ' ' || c == '\t'; };
   for (Scanner scanner{given != nullptr ? *given : owner}; !scanner.done(); scanner.take_while(separates)) {
     const std::string_view address = scanner.take_while(std::not_fn(separates));
+    if (address.starts_with('-') || std::ranges::any_of(address, absl::ascii_iscntrl)) {
+      return Error{fmt::format("cannot mail {}", in_quotes(address)), "set MAILTO to addresses, or to nothing"};
+    }
     if (!address.empty()) addresses.emplace_back(address);
   }
   if (addresses.empty()) return {};
-  return addresses.size() == 1 ? addresses.front() : Json(std::move(addresses));
+  job.add(std::move(hook), Json::Object{{"mail", addresses.size() == 1 ? addresses.front() : Json(addresses)}});
+  return {};
 }
 
 const std::string* CrontabVariables::find(std::string_view name) const {

@@ -21,10 +21,10 @@ class CrontabVariables {
   Status add_timing(Json& job) const;
 
   /// `shell`, `workingDirectory` and `environment`.
-  void add_surroundings(Json& job) const;
+  Status add_surroundings(Json& job) const;
 
-  /// Who gets the output, as a hook's `mail`; null for nobody.
-  Json recipients(std::string_view owner) const;
+  /// The hook of that name, to mail whoever cron would.
+  Status add_mail(std::string hook, std::string_view owner, Json& job) const;
 
   /// Roughly what they add to each job in a file.
   std::size_t bytes() const { return bytes_; }

@@ -109,6 +109,12 @@ TEST(Crontab, ALineThatCannotBeCarriedOverIsReportedByNumber) {
                           HasSubstr("line 4: the line is not UTF-8"), HasSubstr("line 6: CRON_TZ: unknown zone")));
 }
 
+TEST(Crontab, AJobIsLeftOutWhileAVariableCannotBeHonoured) {
+  const Imported result = imported("HOME=~\n@daily a\nHOME=/\nMAILTO=-x\n@daily b\nMAILTO=\n@daily c\n");
+  EXPECT_THAT(result.each("command"), ElementsAre("c"));
+  EXPECT_THAT(result.errors, ElementsAre(HasSubstr("line 2: HOME"), HasSubstr("line 5: cannot mail")));
+}
+
 TEST(Crontab, WhatMaySurpriseGetsAWarning) {
   const Imported result = imported("0 0 30 2 * a\n0 22-2 * * * b\n0 0 1 * 1 c\n@daily root d\nMAILFROM=x\n");
   EXPECT_THAT(result.each("cron"), ElementsAre("-", "0 22-2 * * *", "0 0 1 * 1", "@daily"));
