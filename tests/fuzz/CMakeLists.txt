@@ -15,5 +15,8 @@ fuzzer(cron schedule)
 fuzzer(crontab crontab job)
 fuzzer(duration schedule)
 fuzzer(job_file config)
-fuzzer(request control)
+fuzzer(request base)
 fuzzer(time schedule)
+
+# Not the whole of `control`: clang 14 cannot instrument its coroutines.
+target_sources(fuzz_request PRIVATE ${PROJECT_SOURCE_DIR}/daemon/control/request.cpp)
