@@ -1,0 +1,1 @@
+folder_library(job schedule absl::flat_hash_set absl::hash)

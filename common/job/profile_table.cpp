@@ -1,0 +1,135 @@
+#include "common/job/profile_table.hpp"
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
+
+#include <memory>
+#include <mutex>
+
+#include "common/base/text.hpp"
+
+namespace schedulerd {
+namespace {
+
+/// Takes in every field that has more than a few values: profiles that differ only in another share a bucket.
+class ProfileHasher {
+ public:
+  std::size_t operator()(const Profile& profile) && {
+    add(profile.triggers, profile.tags, profile.process, profile.policy, profile.source,
+        profile.first_seen.time_since_epoch());
+    return absl::HashOf(state_);
+  }
+
+ private:
+  template <typename... Values>
+  void add(const Values&... values) {
+    (mix(values), ...);
+  }
+
+  template <typename Number>
+  requires std::is_arithmetic_v<Number>
+  void mix(Number number) { state_ = state_ * 0x9e3779b97f4a7c15 + std::hash<Number>{}(number); }
+  template <typename T>
+  void mix(const std::optional<T>& maybe) {
+    if (maybe) mix(*maybe);
+  }
+  template <typename T>
+  void mix(const std::vector<T>& items) {
+    for (const T& item : items) mix(item);
+  }
+  template <typename... Choices>
+  void mix(const std::variant<Choices...>& choice) {
+    std::visit([this](const auto& chosen) { this->mix(chosen); }, choice);
+  }
+
+  void mix(const std::string& text) {
+    if (!text.empty()) state_ = stable_hash(text, state_);
+  }
+  void mix(const NamedValues::value_type& pair) { add(pair.first, pair.second); }
+  void mix(Duration duration) { mix(duration.count()); }
+  void mix(const Moment& moment) { mix(moment.text()); }
+  void mix(const Exclusion& exclusion) { mix(exclusion.text()); }
+  void mix(const ShellText& shell) { mix(shell.text); }
+  void mix(const Mail& mail) { mix(mail.recipients); }
+  void mix(const HttpRequest& http) { add(http.url, http.method, http.headers, http.body, http.expect_status); }
+  void mix(const Hook& hook) { add(hook.delivery, hook.after, hook.at_most_every, hook.timeout); }
+
+  void mix(const Trigger& trigger) {
+    add(trigger.interval, trigger.initial_delay, trigger.at, trigger.after_job, trigger.start_at, trigger.end_at,
+        trigger.jitter, trigger.exclude);
+    // The name of the host's zone may change while the profile is in the table.
+    if (!trigger.zone.is_host()) mix(trigger.zone.name());
+  }
+
+  void mix(const Process& process) {
+    add(process.user, process.group, process.directory, process.umask, process.nice, process.input, process.environment,
+        process.environment_file, process.wrapper, process.shell, process.limits.memory, process.limits.cpu,
+        process.limits.tasks, process.timeout, process.kill_grace);
+  }
+
+  void mix(const Policy& policy) {
+    add(policy.success_exit_codes, policy.max_instances, policy.misfire_grace, policy.misfire_limit,
+        policy.retry.attempts, policy.retry.delays, policy.pool, policy.start_timeout, policy.hooks,
+        policy.expect_success_every);
+  }
+
+  std::uint64_t state_ = 0;
+};
+
+struct WantedProfile {
+  const Profile& profile;
+  std::size_t hash;
+};
+
+/// Serves as both the hash and the equality of the table.
+struct ByProfile {
+  using is_transparent = void;
+  std::size_t operator()(const SharedProfile* shared) const { return shared->hash; }
+  std::size_t operator()(const WantedProfile& wanted) const { return wanted.hash; }
+  bool operator()(const SharedProfile* a, const SharedProfile* b) const { return a == b; }
+  bool operator()(const SharedProfile* shared, const WantedProfile& wanted) const {
+    return shared->hash == wanted.hash && shared->profile == wanted.profile;
+  }
+};
+
+struct ProfileTable {
+  std::mutex lock;
+  absl::flat_hash_set<SharedProfile*, ByProfile, ByProfile> profiles;
+};
+
+ProfileTable& profile_table() {
+  // Never destroyed, since a static or another thread may hold a job until the very end.
+  static auto* const table = new ProfileTable;
+  return *table;
+}
+
+}  // namespace
+
+SharedProfile* acquire_profile(const Profile& profile) {
+  const WantedProfile wanted{profile, ProfileHasher{}(profile)};
+  ProfileTable& table = profile_table();
+  const std::lock_guard locked{table.lock};
+  if (const auto found = table.profiles.find(wanted); found != table.profiles.end()) {
+    ++(*found)->uses;
+    return *found;
+  }
+  auto shared = std::make_unique<SharedProfile>(SharedProfile{profile, wanted.hash, 1});
+  table.profiles.insert(shared.get());
+  return shared.release();
+}
+
+void release_profile(SharedProfile* shared) noexcept {
+  ProfileTable& table = profile_table();
+  const std::lock_guard locked{table.lock};
+  if (--shared->uses > 0) return;
+  table.profiles.erase(shared);
+  delete shared;
+}
+
+std::size_t profiles_in_use() {
+  ProfileTable& table = profile_table();
+  const std::lock_guard locked{table.lock};
+  return table.profiles.size();
+}
+
+}  // namespace schedulerd

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include "common/job/job.hpp"
+
+namespace schedulerd {
+
+struct SharedProfile {
+  Profile profile;
+  std::size_t hash = 0;
+  std::size_t uses = 0;  ///< Guarded by the table's lock.
+};
+
+/// The one copy of an equal profile, to be given back to `release_profile`. Both may be called on any thread.
+SharedProfile* acquire_profile(const Profile& profile);
+void release_profile(SharedProfile* shared) noexcept;
+
+/// How many different profiles are in use.
+std::size_t profiles_in_use();
+
+}  // namespace schedulerd
