@@ -40,7 +40,6 @@ struct Plan {
   std::vector<std::string> rows_to_delete;
 
   std::shared_ptr<const Settings> settings;  ///< Those that would then hold; the same pointer if they are unchanged.
-  PoolSizes pools;                           ///< `settings->pools` of every user who would then have jobs.
 
   std::shared_ptr<CatalogEdit> edit;  ///< For `Catalog::apply`. All else may be moved out before that.
 };
@@ -48,11 +47,9 @@ struct Plan {
 struct LoadRequest {
   std::string directory;
   Instant now;
-  /// Names in `jobs.d`, if only they can have changed: the other job files are then not even looked at.
-  std::optional<std::vector<std::string>> only;
   bool root_only = false;  ///< Refuse what anyone but root can write.
-  /// The bytes of a row as last written. Asked, when the settings have changed, for added jobs and for the last good
-  /// text of broken files; without an answer these keep their definitions.
+  /// The bytes of a row as last written. Asked, when the settings have changed, for added jobs; without an answer
+  /// these keep their definitions.
   std::function<std::optional<std::string>(const std::string& name)> stored_row;
 };
 
@@ -100,7 +97,6 @@ class Catalog {
 
   /// Every error that stands, then the first warnings.
   [[nodiscard]] Problems problems() const;
-  [[nodiscard]] std::optional<InvalidJob> invalid(std::string_view name) const;
   [[nodiscard]] std::vector<InvalidJob> invalid_jobs() const;
 
  private:

@@ -6,7 +6,6 @@ namespace schedulerd {
 
 constexpr std::size_t max_job_file_bytes = std::size_t{256} << 20;
 constexpr std::size_t max_settings_bytes = std::size_t{4} << 20;
-constexpr std::size_t max_values_per_job = 250'000;                ///< JSON values in one job, `defaults` included.
 constexpr std::size_t max_user_job_bytes = std::size_t{64} << 10;  ///< One job of a user named by `access`.
 constexpr std::size_t max_job_files = 200'000;
 constexpr std::size_t max_jobs = 2'000'000;
