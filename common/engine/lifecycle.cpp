@@ -53,8 +53,7 @@ Job retry_definition(State& state, const Run& run) {
   const Slot* slot = state.jobs.find(record.job);
   if (slot == nullptr) return {};
   if (record.cause != Cause::manual && (slot->memory().pause || !slot->job.policy().enabled)) return {};
-  const bool superseded = std::ranges::any_of(state.runs.of(RunKind::job, record.job),
-                                              [](const Run* other) { return other->phase == Run::Phase::behind; });
+  const bool superseded = state.runs.named(RunKind::job, record.job).back() > run.id();
   return superseded ? Job{} : slot->job;
 }
 
@@ -90,6 +89,14 @@ void end_unlaunched(State& state, Run& run, Outcome outcome, std::string reason)
   run.record.reason = std::move(reason);
   run.record.finished = state.now.wall;
   retry_or_conclude(state, run, "");
+}
+
+/// For a retry, since an older run may still live if the first attempt was rejected while it waited for that one.
+bool would_overlap(State& state, const Run& run) {
+  if (run.kind() != RunKind::job || run.forced) return false;
+  const Policy& policy = run.job.policy();
+  const int room = policy.overlap == Overlap::allow ? policy.max_instances : 1;
+  return std::ranges::count_if(state.runs.of(RunKind::job, run.record.job), &Run::is_active) >= room;
 }
 
 /// A `fixedDelay` gives no due time while its run lives, so nothing else would notice that one is stuck.
@@ -159,7 +166,7 @@ bool launch_next(State& state) {
 
 void run_wakes(State& state, Run& run) {
   state.wake(run, never);
-  if (run.phase == Run::Phase::delayed) return enqueue(state, run);
+  if (run.phase == Run::Phase::delayed) return would_overlap(state, run) ? hold(state, run) : enqueue(state, run);
   if (run.phase != Run::Phase::launched) {
     const std::string obstacle =
         run.phase == Run::Phase::queued ? fmt::format("pool {}", in_quotes(run.pool)) : "the run before it";

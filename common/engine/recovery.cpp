@@ -38,6 +38,9 @@ void adopt_unrecorded(State& state, const KnownRun& known) {
       miss_until(state, *slot, known.due - 1us);
       pass_over(state, *slot, known.due);
       run.paces = hold_delays(*slot, known.due);
+      for (Run* earlier : state.runs.of(RunKind::job, known.job)) {
+        if (earlier->phase == Run::Phase::delayed) supersede(state, *earlier, known.key.id);
+      }
       plan(state, *slot);
     }
   }
