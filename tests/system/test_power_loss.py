@@ -87,7 +87,7 @@ def test_power_cuts_lose_nothing_and_repeat_nothing(guest):
     print(f"{CUTS} cuts: {len(started)} starts, {len(ended)} ends, {len(accepted)} submissions;",
           dict(Counter(outcomes.values())))
 
-    assert guest.sh("sqlite3 -readonly /var/lib/schedulerd/*.db 'pragma integrity_check'") == "ok"
+    assert guest.sh("sqlite3 -readonly /var/lib/schedulerd/schedulerd.db 'pragma integrity_check'") == "ok"
     assert len(set(started)) == len(started), "an attempt started twice"
     assert len({(job, attempt, due) for job, _, attempt, due in starts}) == len(starts), "a due time ran twice"
     assert list(overlaps(guest.witness.read_text())) == []
