@@ -57,6 +57,7 @@ endfunction()
 add_subdirectory(common)
 add_subdirectory(daemon)
 add_subdirectory(ctl)
+add_subdirectory(packaging)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

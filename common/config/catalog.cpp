@@ -75,7 +75,7 @@ Catalog::~Catalog() = default;
 Result<Catalog> Catalog::restore(std::vector<SourceRow> rows, Environment environment) {
   Catalog catalog{std::move(environment)};
   Planner planner{*catalog.state_, {}};
-  std::ranges::partition(rows, [](const SourceRow& row) { return row.name == settings_source; });
+  std::partition(rows.begin(), rows.end(), [](const SourceRow& row) { return row.name == settings_source; });
   for (SourceRow& row : rows) {
     const std::string bytes = std::move(row.bytes);
     const Result<StoredText> stored = decode_row(bytes);

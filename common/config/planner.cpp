@@ -146,7 +146,7 @@ void Planner::claim_names() {
 void Planner::refuse_for_cycle(std::vector<Job> cycle) {
   const auto culprit = std::ranges::find_if(
       cycle, [&](const Job& job) { return present(job.name()) != job && edit().jobs.contains(job); });
-  std::ranges::rotate(cycle, culprit);
+  std::rotate(cycle.begin(), culprit, cycle.end());
   const Job job = cycle.front();
   std::string chain;
   for (const Job& link : std::span{cycle}.first(std::min<std::size_t>(cycle.size(), 10)))

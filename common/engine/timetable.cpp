@@ -68,7 +68,7 @@ void start(State& state, Slot& slot, const Due& due) {
   }
   record_gap(state, slot, {due.time, due.time}, request.cause, fault ? Outcome::launch_failed : Outcome::skipped,
              fault.value_or(run.error().message));
-  release_delays(state, slot, due.time);
+  release_delays(state, slot, due.fate == Due::Fate::runs_late ? state.now.wall : due.time);
 }
 
 void run_or_record(State& state, Slot& slot, const Passed& passed) {

@@ -1,0 +1,1 @@
+folder_library(commands client render config crontab engine job schedule base CLI11::CLI11)

@@ -1,0 +1,1 @@
+folder_library(render job schedule base)

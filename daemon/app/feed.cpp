@@ -1,0 +1,59 @@
+#include "daemon/app/feed.hpp"
+
+#include <sys/inotify.h>
+
+#include <cstdlib>
+
+#include "daemon/host/inotify.hpp"
+#include "daemon/host/log.hpp"
+
+namespace schedulerd {
+
+Feed::Subscription::Subscription(Feed& feed, RunId run, const Subscriber& subscriber)
+    : feed_(feed), place_(feed.subscribers_.emplace(run, &subscriber)) {
+  if (subscriber.output && feed.output_followers_++ == 0) feed.watch_output();
+}
+
+Feed::Subscription::~Subscription() {
+  // The descriptor stays, because closing one blocks for milliseconds.
+  if (place_->second->output && --feed_.output_followers_ == 0 && feed_.output_watch_) {
+    ::inotify_rm_watch(feed_.output_watch_->descriptor(), feed_.output_watch_id_);
+  }
+  feed_.subscribers_.erase(place_);
+}
+
+void Feed::publish(const StoredRecord& record) const {
+  for (const RunId run : {record.record.key.id, everything}) {
+    each(run, [&](const Subscriber& subscriber) {
+      if (subscriber.record) subscriber.record(record);
+    });
+  }
+}
+
+void Feed::publish(Notice notice) const {
+  each(everything, [&](const Subscriber& subscriber) {
+    if (subscriber.notice) subscriber.notice(notice);
+  });
+  log(static_cast<Level>(notice.level), std::move(notice.text), std::move(notice.job), notice.run);
+}
+
+void Feed::watch_output() {
+  if (!output_watch_) {
+    Descriptor queue{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    if (!queue) return log(Level::warning, os_error("follow output as it is written").message);
+    output_watch_.emplace(loop_, std::move(queue)).whenever_readable([this] {
+      for (const FileEvent& event : read_file_events(output_watch_->descriptor())) {
+        each(std::strtoll(event.name.c_str(), nullptr, 10), [](const Subscriber& subscriber) {
+          if (subscriber.output) subscriber.output();
+        });
+      }
+    });
+  }
+  output_watch_id_ = ::inotify_add_watch(output_watch_->descriptor(), output_directory_.c_str(), IN_MODIFY);
+}
+
+void Feed::each(RunId run, const std::function<void(const Subscriber&)>& visit) const {
+  for (auto [place, end] = subscribers_.equal_range(run); place != end; ++place) visit(*place->second);
+}
+
+}  // namespace schedulerd

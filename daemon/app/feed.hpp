@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "common/engine/changes.hpp"
+#include "daemon/host/loop.hpp"
+
+namespace schedulerd {
+
+/// Tells the clients that wait what happens: records once they are stored, notices, and new output.
+class Feed {
+ public:
+  /// Its callbacks may not subscribe or unsubscribe. Each may be empty.
+  struct Subscriber {
+    std::function<void(const StoredRecord&)> record;
+    std::function<void(const Notice&)> notice;
+    Callback output;
+  };
+  using Subscribers = std::multimap<RunId, const Subscriber*>;
+  static constexpr RunId everything = 0;
+
+  class Subscription {
+   public:
+    Subscription(Feed& feed, RunId run, const Subscriber& subscriber);
+    Subscription(const Subscription&) = delete;
+    Subscription& operator=(const Subscription&) = delete;
+    ~Subscription();
+
+   private:
+    Feed& feed_;
+    Subscribers::iterator place_;
+  };
+
+  Feed(Loop& loop, std::string output_directory) : loop_(loop), output_directory_(std::move(output_directory)) {}
+
+  bool wants(RunId run) const { return subscribers_.contains(everything) || subscribers_.contains(run); }
+  void publish(const StoredRecord& record) const;
+  /// Also logs it.
+  void publish(Notice notice) const;
+
+ private:
+  void watch_output();
+  void each(RunId run, const std::function<void(const Subscriber&)>& visit) const;
+
+  Loop& loop_;
+  std::string output_directory_;
+  Subscribers subscribers_;
+  std::optional<Watch> output_watch_;
+  int output_watch_id_ = -1;
+  int output_followers_ = 0;
+};
+
+}  // namespace schedulerd

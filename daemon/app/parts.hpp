@@ -1,0 +1,27 @@
+#pragma once
+
+#include "daemon/app/archive.hpp"
+#include "daemon/app/definitions.hpp"
+#include "daemon/app/options.hpp"
+
+namespace schedulerd {
+
+/// The running daemon, as the methods of the socket see it.
+struct Parts {
+  const Options& options;
+  Instant started;
+  Loop& loop;
+  Engine& engine;
+  Store& store;
+  Feed& feed;
+  RunnerLink& runner;
+  Dispatcher& dispatcher;
+  Definitions& definitions;
+  Archive& quick;  ///< For work that costs the same at any number of jobs,
+  Archive& bulk;   ///< and for the rest.
+  Worker& users;   ///< For the user database, which may hang.
+  Turnstile& submitting;
+  const Status& metrics_listener;
+};
+
+}  // namespace schedulerd
