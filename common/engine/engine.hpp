@@ -93,9 +93,13 @@ class Engine {
   [[nodiscard]] std::vector<RunId> open_runs(std::string_view job) const;
   /// The open submissions of a user named by `access`.
   [[nodiscard]] std::vector<RunId> open_submissions(std::string_view owner) const;
+  /// Those, and the open runs and hooks of that user's jobs.
+  [[nodiscard]] std::vector<RunId> open_runs_owned_by(std::string_view owner) const;
   [[nodiscard]] std::vector<Trouble> troubles(Instant now) const;
   [[nodiscard]] std::vector<PoolView> pools() const;
   [[nodiscard]] Census census() const;
+  /// Unlike `census`, this looks at every job.
+  [[nodiscard]] std::int64_t count_paused() const;
 
  private:
   std::unique_ptr<State> state_;

@@ -53,7 +53,18 @@ std::vector<RunId> Engine::open_runs(std::string_view job) const {
   return ids.empty() && state_->jobs.find(job) == nullptr ? state_->runs.named(RunKind::submission, job) : ids;
 }
 
-std::vector<RunId> Engine::open_submissions(std::string_view owner) const { return state_->runs.submitted_by(owner); }
+std::vector<RunId> Engine::open_submissions(std::string_view owner) const {
+  return state_->runs.owned_by(RunKind::submission, owner);
+}
+
+std::vector<RunId> Engine::open_runs_owned_by(std::string_view owner) const {
+  std::vector<RunId> ids;
+  for (const RunKind kind : {RunKind::job, RunKind::submission, RunKind::hook}) {
+    const std::vector<RunId> more = state_->runs.owned_by(kind, owner);
+    ids.insert(ids.end(), more.begin(), more.end());
+  }
+  return ids;
+}
 
 std::vector<Trouble> Engine::troubles(Instant now) const { return troubles_of(*state_, now); }
 
@@ -62,8 +73,13 @@ std::vector<PoolView> Engine::pools() const { return state_->pools.views(); }
 Census Engine::census() const {
   Census census{.jobs = static_cast<std::int64_t>(state_->jobs.size()), .running = state_->pools.running()};
   census.waiting = std::ssize(state_->runs.all()) - census.running;
-  state_->jobs.each([&](const Slot& slot) { census.paused += slot.memory().pause ? 1 : 0; });
   return census;
+}
+
+std::int64_t Engine::count_paused() const {
+  std::int64_t paused = 0;
+  state_->jobs.each([&](const Slot& slot) { paused += slot.memory().pause ? 1 : 0; });
+  return paused;
 }
 
 }  // namespace schedulerd

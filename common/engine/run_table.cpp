@@ -46,8 +46,8 @@ std::vector<RunId> RunTable::named(RunKind kind, std::string_view name) const {
   return group == index.end() ? std::vector<RunId>{} : std::vector(group->second.begin(), group->second.end());
 }
 
-std::vector<RunId> RunTable::submitted_by(std::string_view owner) const {
-  const Index& index = by_name_[static_cast<std::size_t>(RunKind::submission)];
+std::vector<RunId> RunTable::owned_by(RunKind kind, std::string_view owner) const {
+  const Index& index = by_name_.at(static_cast<std::size_t>(kind));
   const std::string prefix = owned_key(owner, "");
   std::vector<RunId> ids;
   for (auto group = index.lower_bound(prefix); group != index.end() && group->first.starts_with(prefix); ++group) {

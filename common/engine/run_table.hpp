@@ -74,7 +74,7 @@ class RunTable {
 
   /// Oldest first.
   std::vector<RunId> named(RunKind kind, std::string_view name) const;
-  std::vector<RunId> submitted_by(std::string_view owner) const;
+  std::vector<RunId> owned_by(RunKind kind, std::string_view owner) const;
   std::vector<Run*> of(RunKind kind, std::string_view name);
 
   const std::map<RunId, Run>& all() const { return runs_; }

@@ -49,7 +49,6 @@ struct PoolView {
 
 struct Census {
   std::int64_t jobs = 0;
-  std::int64_t paused = 0;
   std::int64_t running = 0;
   std::int64_t waiting = 0;
 };

@@ -37,7 +37,6 @@ Census census_for(const Engine& engine, const Caller& caller, const std::vector<
   if (!caller.is_guest()) return engine.census();
   Census census{.jobs = std::ssize(views)};
   for (const JobView& view : views) {
-    census.paused += view.pause.has_value();
     census.running += view.running;
     census.waiting += view.waiting;
   }
@@ -96,7 +95,8 @@ Task<Status> report_status(Session& session) {
                                     {"waiting", pool.waiting}});
   }
   Json status = identity();
-  status.add("started", session.started).add("jobs", census.jobs).add("paused", census.paused);
+  status.add("started", session.started).add("jobs", census.jobs);
+  status.add("paused", caller.is_guest() ? count_paused(views) : session.engine.count_paused());
   status.add("running", census.running).add("waiting", census.waiting);
   status.add("pools", std::move(pools)).add("notes", status_notes(session));
 

@@ -287,7 +287,7 @@ Task<> Definitions::expel_former_users() {
   });
   for (const std::string& owner : former) {
     owners_.erase(owner);
-    for (const RunId run : engine_.open_submissions(owner)) {
+    for (const RunId run : engine_.open_runs_owned_by(owner)) {
       (void)engine_.kill(run, "the settings, which no longer give " + owner + " access", read_clocks());
       co_await dispatcher_.share();
     }

@@ -116,7 +116,7 @@ void write_daemon(std::string& text, const Readings& readings) {
   Family{"start_timestamp_seconds", "When the daemon started."}.add("", readings.started).move_to(text);
   Family{"store_writable", "0 while records cannot be stored."}.add("", readings.store_writable ? 1 : 0).move_to(text);
   Family{"jobs", "Jobs that are defined."}.add("", census.jobs).move_to(text);
-  Family{"jobs_paused", "Jobs that are paused."}.add("", census.paused).move_to(text);
+  Family{"jobs_paused", "Jobs that are paused."}.add("", count_paused(readings.jobs)).move_to(text);
   Family{"runs_running", "Runs that are live."}.add("", census.running).move_to(text);
   Family{"runs_waiting", "Runs that wait for their time, their turn or a retry."}.add("", census.waiting).move_to(text);
 
@@ -143,6 +143,10 @@ void write_pools(std::string& text, const std::vector<PoolView>& pools) {
 }
 
 }  // namespace
+
+std::int64_t count_paused(std::span<const JobView> jobs) {
+  return std::ranges::count_if(jobs, [](const JobView& view) { return view.pause.has_value(); });
+}
 
 Result<std::string> render_metrics(Reader& reader, const Readings& readings) {
   std::string text;

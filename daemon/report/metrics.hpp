@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Readings {
   std::map<std::string, std::int64_t, std::less<>> problems;  ///< How many of each kind `status` gives.
   bool store_writable = true;
 };
+
+std::int64_t count_paused(std::span<const JobView> jobs);
 
 /// On any thread: Prometheus text, for the method `metrics` and for the listener.
 Result<std::string> render_metrics(Reader& reader, const Readings& readings);

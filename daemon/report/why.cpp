@@ -23,10 +23,11 @@ Outcome outcome_of_runs(const std::vector<Record>& records) {
   return worst;
 }
 
-/// Whether the due times of the past follow from the definition. Those of an interval depend on what happened.
+/// Whether the due times of the past follow from the definition. Those of an interval, a chain or a job that is run by
+/// hand depend on what happened.
 bool follows_the_calendar(const Job& job) {
-  return std::all_of(job.triggers().begin(), job.triggers().end(), [](const Trigger& trigger) {
-    return trigger.kind != TriggerKind::fixed_rate && trigger.kind != TriggerKind::fixed_delay;
+  return !job.triggers().empty() && std::ranges::all_of(job.triggers(), [](const Trigger& trigger) {
+    return trigger.kind == TriggerKind::cron || trigger.kind == TriggerKind::at;
   });
 }
 

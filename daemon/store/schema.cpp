@@ -76,7 +76,8 @@ void check_both_ends(Database& database) {
 Result<std::int64_t> inspect_store(const std::string& path) {
   const auto size = size_of_file(path);
   const auto log_size = size_of_file(path + "-wal");
-  if (size == 0 && log_size > 0) throw SqlError{SQLITE_CORRUPT, "it is empty, but its log is not"};
+  // A store has its first page before it has a log.
+  if (size == 0 && log_size) throw SqlError{SQLITE_CORRUPT, "it has been emptied"};
   if (size.value_or(0) == 0) return 0;
 
   // Exclusive mode keeps the log's index in memory, so that not even the -shm file changes; "unix-none" takes no locks

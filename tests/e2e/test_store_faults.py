@@ -163,6 +163,7 @@ def execute(script):
     pytest.param(overwrite(0), "backup", id="header"),
     pytest.param(overwrite(3 * 4096), "backup", id="index"),
     pytest.param(lambda store: store.write_bytes(store.read_bytes()[:10000]), "backup", id="cut short"),
+    pytest.param(lambda store: store.write_bytes(b""), "backup", id="emptied"),
     pytest.param(execute("PRAGMA user_version = 1000"), "upgrade schedulerd", id="newer"),
     pytest.param(execute("PRAGMA application_id = 7"), "move it aside", id="foreign"),
 ])

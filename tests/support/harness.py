@@ -24,7 +24,9 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def program(name):
     """One of the product's programs, or one that is built for the tests alone."""
     folder = Path(os.environ["SCHEDULERD_BIN"]).resolve()
-    return folder / name if (folder / name).exists() else folder.parent / "tests/bin" / name
+    path = folder / name if (folder / name).exists() else folder.parent / "tests/bin" / name
+    assert path.exists(), f"{name} has not been built"
+    return path
 
 
 def wait_until(condition, what=None, timeout=PATIENCE):
