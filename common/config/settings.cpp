@@ -36,36 +36,60 @@ struct ListenForm : TextForm {
 };
 
 const Table<AccessSettings>& access_fields() {
-  static const Table<AccessSettings> table{Row<ListForm<TextForm>, &AccessSettings::users>{"users"},
-                                           Row<ListForm<TextForm>, &AccessSettings::groups>{"groups"},
-                                           Row<IntegerForm<0>, &AccessSettings::max_jobs>{"maxJobs"},
-                                           Row<IntegerForm<0>, &AccessSettings::max_submissions>{"maxSubmissions"},
-                                           Row<IntegerForm<1>, &AccessSettings::max_running>{"maxRunning"}};
+  static const Table<AccessSettings> table{
+      Row<ListForm<TextForm>, &AccessSettings::users>{"users", "Users who may have jobs of their own"},
+      Row<ListForm<TextForm>, &AccessSettings::groups>{"groups", "Groups whose members may"},
+      Row<IntegerForm<0>, &AccessSettings::max_jobs>{"maxJobs", "How many jobs each may have; 1000 by default"},
+      Row<IntegerForm<0>, &AccessSettings::max_submissions>{"maxSubmissions", "Open submissions; 10000 by default"},
+      Row<IntegerForm<1>, &AccessSettings::max_running>{"maxRunning", "Runs at once; 8 by default"}};
   return table;
 }
 
 const Table<HistorySettings>& history_fields() {
-  static const Table<HistorySettings> table{Row<IntegerForm<1>, &HistorySettings::runs_per_job>{"runsPerJob"},
-                                            Row<SizeForm, &HistorySettings::output_per_run>{"outputPerRun"},
-                                            Row<SizeForm, &HistorySettings::output_total>{"outputTotal"},
-                                            Row<PositiveDurationForm, &HistorySettings::keep>{"keep"}};
+  static const Table<HistorySettings> table{
+      Row<IntegerForm<1>, &HistorySettings::runs_per_job>{"runsPerJob", "Records kept of a job; 1000 by default"},
+      Row<SizeForm, &HistorySettings::output_per_run>{"outputPerRun", "Output kept of a run; 1MiB by default"},
+      Row<SizeForm, &HistorySettings::output_total>{"outputTotal", "Output kept in all; 1GiB by default"},
+      Row<PositiveDurationForm, &HistorySettings::keep>{"keep", "How long removed jobs are kept; 30d by default"}};
   return table;
 }
 
 const Table<MetricsSettings>& metrics_fields() {
-  static const Table<MetricsSettings> table{Row<ListenForm, &MetricsSettings::listen>{"listen"}};
+  static const Table<MetricsSettings> table{
+      Row<ListenForm, &MetricsSettings::listen>{"listen", "The address and port, such as 127.0.0.1:9469"}};
   return table;
 }
 
 const Table<ClusterSettings>& cluster_fields() {
-  static const Table<ClusterSettings> table{Row<TextForm, &ClusterSettings::postgres>{"postgres"},
-                                            Row<TextForm, &ClusterSettings::node>{"node"}};
+  static const Table<ClusterSettings> table{
+      Row<TextForm, &ClusterSettings::postgres>{"postgres", "A libpq connection string"},
+      Row<TextForm, &ClusterSettings::node>{"node", "What this host is called; its host name by default"}};
   return table;
 }
 
 const Table<PoolSize>& pool_fields() {
-  static const Table<PoolSize> table{Row<IntegerForm<1>, &PoolSize::limit>{"limit"},
-                                     Row<IntegerForm<0>, &PoolSize::queue>{"queue"}};
+  static const Table<PoolSize> table{
+      Row<IntegerForm<1>, &PoolSize::limit>{"limit", "How many run at once; 1 by default"},
+      Row<IntegerForm<0>, &PoolSize::queue>{"queue", "How many may wait; 100000 by default"}};
+  return table;
+}
+
+/// A key that is read after the others, since its meaning rests on them or theirs on it.
+Field<Settings> read_apart(std::string_view name, std::string_view help, Json (*schema)()) {
+  return {{.name = name, .help = help, .schema = schema}, [](const Value&, Settings&) {}};
+}
+
+const Table<Settings>& settings_fields() {
+  static const Table<Settings> table{
+      read_apart("defaults", "Fields for every job", [] { return schema_reference("job"); }),
+      read_apart("variables", "Values for ${NAME} in schedules", NamedForm<ScalarForm>::schema),
+      read_apart("calendars", "Named lists for exclude", NamedForm<ListForm<TextForm>>::schema),
+      read_apart("pools", "Bounds on how many jobs run at once", NamedForm<ObjectForm<PoolSize, pool_fields>>::schema),
+      read_apart("delayLevels", "The durations level:1, level:2 and so on", LadderForm::schema),
+      Row<ObjectForm<AccessSettings, access_fields>, &Settings::access>{"access", "Who else may use the daemon"},
+      Row<ObjectForm<HistorySettings, history_fields>, &Settings::history>{"history", "How much of the past is kept"},
+      Row<ObjectForm<MetricsSettings, metrics_fields>, &Settings::metrics>{"metrics", "A listener for Prometheus"},
+      Row<ObjectForm<ClusterSettings, cluster_fields>, &Settings::cluster>{"cluster", "The database that hosts share"}};
   return table;
 }
 
@@ -96,11 +120,6 @@ void read_vocabulary(const Value& settings, Vocabulary& vocabulary) {
     if (auto levels = LadderForm::read(settings.member("delayLevels"))) vocabulary.delay_levels = *std::move(levels);
   }
   vocabulary.has_cluster = settings.has("cluster");
-}
-
-template <typename Section>
-void read_section(const Value& settings, std::string_view key, const Table<Section>& fields, Section& section) {
-  if (settings.has(key)) read_members(settings.member(key), fields, section);
 }
 
 bool is_in_group(const passwd& user, const std::string& name, std::vector<char>& buffer) {
@@ -155,22 +174,16 @@ Settings read_settings(std::string_view text, const std::string& path, const Env
   const ReadContext context{.vocabulary = vocabulary, .environment = environment, .source = path};
   Reading reading{context, problems};
   const Value object{*document, reading};
-  read_members(object, Table<Settings>{}, settings,
-               {"defaults", "variables", "calendars", "pools", "delayLevels", "access", "history", "metrics", "cluster",
-                "$schema"});
+  read_members(object, settings_fields(), settings, {"$schema"});
   read_vocabulary(object, *vocabulary);
-  read_section(object, "access", access_fields(), settings.access);
-  read_section(object, "history", history_fields(), settings.history);
-  read_section(object, "metrics", metrics_fields(), settings.metrics);
-  if (object.has("cluster")) {
-    const Value cluster = object.member("cluster");
-    read_members(cluster, cluster_fields(), settings.cluster.emplace());
-    if (!cluster.has("postgres"))
-      cluster.fail({R"(it has no "postgres")", R"(add one, like "host=db dbname=schedulerd")"});
+  if (settings.cluster && settings.cluster->postgres.empty()) {
+    object.member("cluster").fail({R"(it has no "postgres")", R"(add one, like "host=db dbname=schedulerd")"});
   }
   if (object.has("defaults")) settings.defaults = read_defaults((*document)["defaults"], context, problems);
   return settings;
 }
+
+Json settings_schema() { return file_schema("The settings of schedulerd", {top_schema(info_of(settings_fields()))}); }
 
 std::optional<std::string> process_environment(const std::string& name) {
   const char* value = std::getenv(name.c_str());

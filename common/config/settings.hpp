@@ -70,6 +70,9 @@ struct Settings {
 Settings read_settings(std::string_view text, const std::string& path, const Environment& environment,
                        Problems& problems);
 
+/// The JSON Schema of the settings file.
+Json settings_schema();
+
 /// This process's environment.
 std::optional<std::string> process_environment(const std::string& name);
 

@@ -15,6 +15,12 @@ namespace schedulerd {
 Json schema_of_type(std::string_view type);
 Json schema_of_either(Json first, Json second);
 Json schema_of_list(Json item);
+/// "job", "hooks" or "bytes", which `file_schema` defines.
+Json schema_reference(std::string_view name);
+/// As `object_schema`, for an object that may be a whole file and so may name its schema.
+Json top_schema(const std::vector<FieldInfo>& fields);
+/// For a file that has one of these shapes.
+Json file_schema(std::string_view title, Json::Array shapes);
 
 struct FlagForm {
   static constexpr OptionKind kind = OptionKind::flag;
@@ -30,7 +36,7 @@ struct BytesForm {
   static constexpr std::string_view placeholder = "TEXT";
   static std::optional<std::string> read(const Value& value);
   static Json write(const std::string& bytes) { return Json::from_bytes(bytes); }
-  static Json schema() { return Json::Object{{"$ref", "#/definitions/bytes"}}; }
+  static Json schema() { return schema_reference("bytes"); }
 };
 
 /// Any bytes but zero, at which the kernel would cut the text short.

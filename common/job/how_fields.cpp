@@ -157,7 +157,7 @@ struct HooksForm : ListForm<HookForm> {
   static Json write(const std::vector<Hook>& hooks) {
     return hooks.size() == 1 ? HookForm::write(hooks[0]) : ListForm::write(hooks);
   }
-  static Json schema() { return Json::Object{{"$ref", "#/definitions/hooks"}}; }
+  static Json schema() { return schema_reference("hooks"); }
   /// Only the three deliveries get options.
   static std::vector<FieldInfo> parts() { return {hook_fields().begin(), hook_fields().begin() + 3}; }
 };

@@ -7,8 +7,6 @@
 namespace schedulerd {
 namespace {
 
-Json schema_reference(std::string_view name) { return Json::Object{{"$ref", fmt::format("#/definitions/{}", name)}}; }
-
 Json closed_object(Json properties) {
   return schema_of_type("object").add("additionalProperties", false).add("properties", std::move(properties));
 }
@@ -33,6 +31,7 @@ Json properties_of(const std::vector<FieldInfo>& fields) {
 
 }  // namespace
 
+Json schema_reference(std::string_view name) { return Json::Object{{"$ref", fmt::format("#/definitions/{}", name)}}; }
 Json schema_of_type(std::string_view type) { return Json::Object{{"type", type}}; }
 Json schema_of_list(Json item) { return schema_of_type("array").add("items", std::move(item)); }
 Json object_schema(const std::vector<FieldInfo>& fields) { return closed_object(properties_of(fields)); }
@@ -52,22 +51,30 @@ Json schema_of_choice(std::span<const std::string_view> words) {
                           schema_of_type("string").add("pattern", "^(" + pattern + ")$"));
 }
 
-Json job_file_schema() {
-  const Json job = schema_reference("job");
-  const Json jobs = schema_of_list(job);
-  const Json file = closed_object(Json::Object{{"$schema", schema_of_type("string")},
-                                               {"defaults", property_schema(job, "Fields for every job of this file")},
-                                               {"jobs", property_schema(jobs, "The jobs")}});
+Json top_schema(const std::vector<FieldInfo>& fields) {
+  return closed_object(properties_of(fields).add("$schema", schema_of_type("string")));
+}
+
+Json file_schema(std::string_view title, Json::Array shapes) {
   const Json base64 = closed_object(Json::Object{{"base64", schema_of_type("string")}});
   Json definitions;
-  definitions.add("job", closed_object(properties_of(info_of(job_fields())).add("$schema", schema_of_type("string"))));
+  definitions.add("job", top_schema(info_of(job_fields())));
   definitions.add("hooks", hooks_schema());
   definitions.add("bytes", schema_of_either(schema_of_type("string"), base64));
   return Json::Object{{"$schema", "http://json-schema.org/draft-07/schema#"},
-                      {"title", "A schedulerd job file"},
+                      {"$comment", "Generated from the tables of fields; do not edit."},
+                      {"title", title},
                       {"allowComments", true},
-                      {"anyOf", Json::Array{file, jobs, job}},
+                      {"anyOf", std::move(shapes)},
                       {"definitions", std::move(definitions)}};
+}
+
+Json job_file_schema() {
+  const auto job = [] { return schema_reference("job"); };
+  const auto jobs = [] { return schema_of_list(schema_reference("job")); };
+  const Json frame = top_schema({{.name = "defaults", .help = "Fields for every job of this file", .schema = job},
+                                 {.name = "jobs", .help = "The jobs", .schema = jobs}});
+  return file_schema("A schedulerd job file", {frame, jobs(), job()});
 }
 
 }  // namespace schedulerd
