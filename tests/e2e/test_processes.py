@@ -11,12 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import as_user, is_alive, needs_root, wait_until
+from jobs import manual
 
 SECRET = "hunter2-7c1e"
-
-
-def manual(command, name="job", **fields):
-    return {"name": name, "triggers": [], "command": command, **fields}
 
 
 def run_once(daemon, command, start=None, **fields):
