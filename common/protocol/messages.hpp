@@ -23,7 +23,8 @@ constexpr int current_version = 1;
 /// From the runner, first on each connection. The `Ended` of each of `runs` that has finished follows at once.
 struct Hello {
   int version = current_version;
-  /// If it is the one that a `Start` was sent to, and that run is not in `runs`, the run never started.
+  /// If it is the one that a `Start` was sent to, and that run is not in `runs`, the run never started. It passes
+  /// from a runner that leaves in good order to the next one in the same boot.
   std::string incarnation;
   std::vector<KnownRun> runs;
   bool cgroups = false;  ///< Without them a run is its process group, and `limits` fail the launch.

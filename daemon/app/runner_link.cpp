@@ -47,7 +47,8 @@ Task<> RunnerLink::keep_connected(Events events) {
     greeting_.cancel();
     if (stream_) stream_->close();
     live_.clear();
-    report(std::move(error));
+    // The very first try may meet a runner that is just leaving, which is no trouble.
+    if (attached_ || rest > shortest_rest) report(std::move(error));
     if (std::exchange(attached_, false)) {
       events.detached();
       rest = shortest_rest;

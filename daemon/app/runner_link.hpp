@@ -33,7 +33,7 @@ class RunnerLink {
   void acknowledge(RunKey key) { protocol::encode(protocol::Ack{key}, outbox_); }
   void flush();
 
-  /// Waits until a runner is attached, or the first try has failed or taken too long.
+  /// Waits until a runner is attached, or there is `trouble`.
   Task<> first_contact();
   /// Waits until no run is live, or the runner is gone.
   Task<> runs_ended();

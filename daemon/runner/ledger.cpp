@@ -33,7 +33,7 @@ struct Entry {
 std::uint64_t pid_space() {
   struct stat space {};
   ::stat("/proc/self/ns/pid", &space);
-  return stable_hash(read_or_empty("/proc/sys/kernel/random/boot_id"), space.st_ino);
+  return stable_hash(boot_id(), space.st_ino);
 }
 
 std::map<pid_t, Entry> read_entries(int file) {

@@ -28,6 +28,7 @@ Runner::Runner(Options options, Post post, ProgramFile program, Workshop worksho
                                   }}),
       listener_(poller_, std::move(post_.listener), [this] { accept(); }),
       signals_(poller_, std::move(signals), [this] { take_signals(); }) {
+  if (auto incarnation = endings_.unseal()) post_.incarnation = *std::move(incarnation);
   if (!post_.connection) return;
   attach(std::move(post_.connection));
   if (!post_.inherited) greet();
@@ -38,7 +39,7 @@ void Runner::serve() {
   while (true) {
     runs_.advance();
     talk();
-    if (may_leave()) return;
+    if (may_leave()) return endings_.seal(post_.incarnation);
     renew_if_idle();
     shrink_after_rush();
     poller_.turn(runs_.next_deadline());
@@ -124,11 +125,7 @@ void Runner::shrink_after_rush() {
 
 bool Runner::may_leave() {
   if (!runs_.empty()) return false;
-  if (terminating_) {
-    endings_.save();
-    return true;
-  }
-  return options_.on_demand && !daemon_ && !runs_.draining() && endings_.save();
+  return terminating_ || (options_.on_demand && !daemon_ && !runs_.draining() && endings_.save());
 }
 
 }  // namespace schedulerd::runner

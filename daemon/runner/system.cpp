@@ -24,6 +24,8 @@ std::string read_or_empty(const std::string& path) {
   return bytes ? *std::move(bytes) : std::string{};
 }
 
+std::string boot_id() { return read_or_empty("/proc/sys/kernel/random/boot_id"); }
+
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing{::opendir(folder.c_str()), ::closedir};

@@ -19,6 +19,9 @@ struct Pipe {
 /// For files of the kernel's that may not be there.
 [[nodiscard]] std::string read_or_empty(const std::string& path);
 
+/// Differs in each boot of the kernel. Empty if it cannot be read.
+[[nodiscard]] std::string boot_id();
+
 [[nodiscard]] std::vector<std::string> names_in(const std::string& folder);
 
 /// Asks `done` until it says so, for a few seconds at most. Blocks, so it is only for start-up.

@@ -77,7 +77,7 @@ TEST_F(RunnerTest, LeavesEndingsOnDiskForItsSuccessor) {
   disconnect();
   await_runner_exit();
   const protocol::Hello hello = start_runner();
-  EXPECT_NE(hello.incarnation, first);
+  EXPECT_EQ(hello.incarnation, first);
   ASSERT_EQ(hello.runs.size(), 1);
   EXPECT_EQ(hello.runs[0].job, "test");
   EXPECT_EQ(await_end(key).exit_code, 5);
@@ -85,6 +85,27 @@ TEST_F(RunnerTest, LeavesEndingsOnDiskForItsSuccessor) {
   disconnect();
   await_runner_exit();
   EXPECT_TRUE(start_runner().runs.empty());
+}
+
+TEST_F(RunnerTest, CarriesOnAnIncarnationOnlyAfterAnOrderlyExit) {
+  const std::string first = start_runner().incarnation;
+  disconnect();
+  await_runner_exit();
+  EXPECT_EQ(start_runner().incarnation, first);
+  ::kill(runner, SIGKILL);
+  await_runner_exit();
+  EXPECT_NE(start_runner().incarnation, first);
+}
+
+TEST_F(RunnerTest, CarriesOnNoIncarnationFromAnotherBoot) {
+  const std::string first = start_runner().incarnation;
+  disconnect();
+  await_runner_exit();
+  const std::string boot = contents("/proc/sys/kernel/random/boot_id");
+  std::string sealed = contents(state + "/runner/endings");
+  sealed.at(sealed.find(boot)) = 'x';
+  std::filesystem::rename(write_file("sealed", sealed), state + "/runner/endings");
+  EXPECT_NE(start_runner().incarnation, first);
 }
 
 TEST_F(RunnerTest, StopsItsRunsWhenToldToStop) {
