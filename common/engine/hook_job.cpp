@@ -83,10 +83,12 @@ HttpRequest posting(HttpRequest request, const Tidings& tidings) {
 /// The job's own, less what could keep an alert from going out for the same reason that the job failed.
 Process hook_process(Process process, const Hook& hook, const Tidings& tidings) {
   const bool mail = std::holds_alternative<Mail>(hook.delivery);
-  if (mail || tidings.record.outcome == Outcome::launch_failed) process.directory.clear();
-  if (mail) {
-    process.environment_file.clear();
-    std::erase_if(process.environment, [](const auto& variable) { return variable.first == "PATH"; });
+  const std::string_view obstacle =
+      tidings.record.outcome == Outcome::launch_failed ? std::string_view{tidings.record.reason} : "";
+  if (mail || obstacle.starts_with("cannot enter the working directory")) process.directory.clear();
+  if (mail || obstacle.starts_with("environmentFile")) process.environment_file.clear();
+  for (auto& [name, value] : process.environment) {
+    if (mail && name == "PATH") value += ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   }
   process.wrapper.clear();
   process.limits = {};
