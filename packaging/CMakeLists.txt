@@ -16,7 +16,7 @@ install(DIRECTORY ../config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/schedulerd FIL
         PATTERN demo EXCLUDE PATTERN examples EXCLUDE PATTERN jobs.d EXCLUDE)
 install(DIRECTORY ../docs ../config/examples TYPE DOC)
 install(FILES ../README.md TYPE DOC)
-install(FILES ../config/schedulerd.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(FILES ../config/alerts.yml ../config/schedulerd.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 configure_file(install_generated.cmake.in install_generated.cmake @ONLY)
 install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/install_generated.cmake)

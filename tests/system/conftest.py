@@ -56,10 +56,19 @@ def guest(root, share, tmp_path_factory):
         (work / "disk").unlink()
 
 
-@pytest.fixture(params=["container", "guest"])
+@pytest.fixture(params=["container", pytest.param("guest", marks=pytest.mark.slow)])
 def machine(request):
     """Each of the two in turn."""
     return request.getfixturevalue(request.param)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: needs the virtual machine, or a build of its own")
+
+
+def pytest_itemcollected(item):
+    if "guest" in item.fixturenames:
+        item.add_marker("slow")
 
 
 @pytest.hookimpl(hookwrapper=True)

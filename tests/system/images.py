@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 CACHE = SOURCE / "build/system"
 BOOT = Path(__file__).with_name("boot")
 
-PACKAGES = "dbus dma libpam-systemd needrestart procps sqlite3 systemd systemd-sysv udev".split()
+PACKAGES = "dbus dma libpam-systemd needrestart postgresql procps sqlite3 systemd systemd-sysv udev".split()
 MODULES = "virtio_pci virtio_blk crc32c_generic ext4".split()
 
 
@@ -41,7 +41,7 @@ def root_folder(more_packages):
         mirrors = run("apt-get", "indextargets", "--format=$(REPO_URI)", f"Codename: {release}", "Created-By: Packages")
         with draft_of(root) as draft:
             run("unshare", "--mount", "mmdebstrap", "--quiet", "--mode=root", "--variant=apt", f"--include={packages}",
-                release, draft, mirrors.split()[0])
+                '--customize-hook=chroot "$1" systemctl --quiet disable postgresql', release, draft, mirrors.split()[0])
     return root
 
 
@@ -81,5 +81,5 @@ def make_initramfs(work, share):
 
 
 def make_disk(work, root):
-    run("mke2fs", "-q", "-t", "ext4", "-d", root, work / "disk", "1G")
+    run("mke2fs", "-q", "-t", "ext4", "-d", root, work / "disk", "2G")
     return work / "disk"

@@ -7,6 +7,8 @@ import pytest
 
 from images import SOURCE, run
 
+pytestmark = pytest.mark.slow
+
 PREFIXES = ["/usr/local", "/opt/job tools"]
 
 
@@ -15,10 +17,9 @@ def staged(share, tmp_path_factory):
     """Builds a clone of the last commit, installs it below /mnt/staged in the machines, and deletes it."""
     clone = tmp_path_factory.mktemp("clone")
     run("git", "clone", "--quiet", SOURCE.as_uri(), clone)
-    # With paths made relative, ccache can serve this from an earlier release build.
-    environment = os.environ | {"CCACHE_BASEDIR": str(clone), "DESTDIR": str(share / "staged")}
+    environment = os.environ | {"DESTDIR": str(share / "staged")}
     run("cmake", "--preset", "release", "-DBUILD_TESTING=OFF", cwd=clone)
-    run("cmake", "--build", "--preset", "release", cwd=clone, env=environment)
+    run("cmake", "--build", "--preset", "release", cwd=clone)
     for prefix in PREFIXES:
         run("cmake", "--install", "build/release", "--prefix", prefix, cwd=clone, env=environment)
     shutil.rmtree(clone)

@@ -33,6 +33,15 @@ def test_a_job_is_throttled_to_its_cpu_limit(guest):
     assert quota / period == 0.25
 
 
+def test_cpu_time_and_peak_memory_cover_processes_that_nobody_waited_for(guest):
+    work = 'my $x = "x" x $ARGV[0]; 1 while (times)[0] < 1; exec "touch", "/run/worked"'
+    record = run_once(guest, "measured", command=(
+        f"setsid --fork perl -e '{work}' {40 << 20}; until test -e /run/worked; do sleep 1; done"))
+    assert record["outcome"] == "succeeded"
+    assert record["cpuSeconds"] >= 1
+    assert 40 << 20 < record["peakMemoryBytes"] < 120 << 20
+
+
 def test_a_limit_that_cannot_be_enforced_fails_the_launch(container):
     if "memory" in container.sh("cat /sys/fs/cgroup/cgroup.controllers"):
         pytest.skip("this host gives the container a memory controller")
@@ -53,7 +62,7 @@ def test_a_timeout_leaves_no_descendant(guest, name, command):
 
 
 def test_leftovers_stay_by_default_and_cgroups_do_not_pile_up(guest):
-    cgroups = "find /sys/fs/cgroup/system.slice/schedulerd-runner.service -name cgroup.procs -exec cat {} + | wc -l"
     assert run_once(guest, "forks", command="setsid sleep 999 & sleep 1")["outcome"] == "succeeded"
     guest.sh("systemctl restart schedulerd; kill $(pgrep --exact sleep)")
-    guest.wait_until(f"test $({cgroups}) = 1")
+    spares = 1
+    guest.wait_until(f"test $(ls /sys/fs/cgroup/system.slice/schedulerd-runner.service | grep -c ^run-) -le {spares}")

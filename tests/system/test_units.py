@@ -49,6 +49,13 @@ def test_the_daemon_is_confined_and_its_jobs_are_not(container):
         "Umask:", "0022", *capabilities, "NoNewPrivs:", "0", "0"]
 
 
+def test_a_job_that_inherits_the_environment_gets_none_of_the_services(container):
+    container.save_job("heir", triggers=[], inheritEnvironment=True, command=["env"])
+    names = {line.partition("=")[0] for line in container.sh("schedctl run heir --wait").splitlines()}
+    assert "PATH" in names
+    assert names.isdisjoint({"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "SCHEDULERD_RUNNER_SOCKET"})
+
+
 def test_the_sandbox_does_not_make_a_writable_job_file_look_safe(container):
     """The daemon sees /etc through a read-only mount, which is not how the file's owner sees it."""
     container.write("/srv/theirs.json", '{"cron": "@daily", "command": "true"}')
