@@ -33,6 +33,8 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -Wno-subobject-linkage
                     -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
+# When it optimises, g++ takes checked uses of std::optional and std::variant for uninitialised ones.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-Wno-maybe-uninitialized>)
 add_compile_definitions(SCHEDULERD_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})
