@@ -29,7 +29,7 @@ Company company_of(State& state, std::string_view job) {
 
 enum class Verdict { go, wait, replace };
 
-Result<Verdict> judge(const Company& company, const Policy& policy, const Request& request) {
+Result<Verdict> judge(const Company& company, const Policy& policy, const Candidate& request) {
   if (request.forced || (company.active.empty() && company.behind.empty())) return Verdict::go;
   const Run& obstacle = company.active.empty() ? *company.behind.front() : *company.active.front();
   const auto refusal = [&](std::string_view more) {
@@ -60,7 +60,7 @@ Overlap overlap_of(const Job& job, TriggerKind kind) {
   return job.policy().overlap.value_or(kind == TriggerKind::fixed_rate ? Overlap::queue : Overlap::skip);
 }
 
-Result<RunId> admit(State& state, Slot& slot, const Request& request) {
+Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
   const Company company = company_of(state, slot.job.name());
   const Result<Verdict> verdict = judge(company, slot.job.policy(), request);
   if (request.cause != Cause::manual && !(verdict && *verdict == Verdict::go)) {

@@ -9,7 +9,7 @@
 
 namespace schedulerd {
 
-struct Request {
+struct Candidate {
   Instant due;
   Cause cause = Cause::schedule;
   Overlap overlap = Overlap::skip;
@@ -22,7 +22,7 @@ struct Request {
 Overlap overlap_of(const Job& job, TriggerKind kind);
 
 /// The new run's number, or why there is none.
-Result<RunId> admit(State& state, Slot& slot, const Request& request);
+Result<RunId> admit(State& state, Slot& slot, const Candidate& request);
 
 /// Lets the next run of a job, or the next call of a hook, go if nothing is ahead of it any more.
 void release_behind(State& state, RunKind kind, std::string_view name);

@@ -42,7 +42,7 @@ class HookCaller {
     tell(HookEvent::output, "output", record.output_bytes > 0);
   }
 
-  void alarm(const Alarm& alarm) {
+  void alarm(const Alert& alarm) {
     for (std::size_t index = 0; index < hooks().size(); ++index) {
       if (hooks()[index].event != HookEvent::failure) continue;
       memory_.alerted |= call(index, {alarm.event, alarm.record, alarm.text, "", state_.options.host});
@@ -213,7 +213,7 @@ void react(State& state, Conclusion conclusion) {
   }
 }
 
-void react(State& state, const Alarm& alarm) {
+void react(State& state, const Alert& alarm) {
   const std::string& name = alarm.record.job;
   if (alarm.event != "missed") notify(state, Notice::Level::warning, name, alarm.record.key.id, alarm.text);
   Slot* slot = state.jobs.find(name);

@@ -8,6 +8,6 @@ namespace schedulerd {
 
 /// Writes the final record, and reacts to it.
 void react(State& state, Conclusion conclusion);
-void react(State& state, const Alarm& alarm);
+void react(State& state, const Alert& alarm);
 
 }  // namespace schedulerd

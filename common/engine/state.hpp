@@ -51,7 +51,7 @@ struct Conclusion {
 };
 
 /// Something other than a run's outcome that `onFailure` hears of.
-struct Alarm {
+struct Alert {
   std::string_view event;
   Record record;
   std::string text;
@@ -79,7 +79,7 @@ struct State {
   Instant last_edit = Instant::min();      ///< When jobs were last added or changed.
 
   std::deque<Conclusion> conclusions;
-  std::deque<Alarm> alarms;
+  std::deque<Alert> alarms;
 
   Changes changes;
   std::vector<JobId> unsaved_jobs;

@@ -52,7 +52,7 @@ void skip_until(State& state, Slot& slot, Instant until, std::string reason) {
 
 void start(State& state, Slot& slot, const Due& due) {
   const Policy& policy = slot.job.policy();
-  const Request request{
+  const Candidate request{
       .due = due.time,
       .cause = cause_of(due),
       // A job that reschedules itself may outlast the delay that it asked for, and skipping would end its schedule.
