@@ -1,9 +1,10 @@
 #include "daemon/host/log.hpp"
 
 #include <fmt/core.h>
-#include <spdlog/sinks/ansicolor_sink.h>
+#include <spdlog/pattern_formatter.h>
 #include <sys/stat.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
@@ -14,8 +15,10 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <vector>
 
+#include "common/base/file.hpp"
 #include "common/base/text.hpp"
 #include "common/base/time.hpp"
 
@@ -50,8 +53,6 @@ void write_to_journal(const LogLine& line) {
 class LogWriter {
  public:
   LogWriter() {
-    terminal_.set_pattern("%Y-%m-%d %T.%e %^%-7l%$ %v");
-    if (std::getenv("NO_COLOR")) terminal_.set_color_mode(spdlog::color_mode::never);
     std::thread{[this] { serve(); }}.detach();
   }
 
@@ -94,11 +95,20 @@ class LogWriter {
   void write(const LogLine& line) {
     if (to_journal_) return write_to_journal(line);
     constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-    terminal_.log({line.time, {}, {}, levels.at(static_cast<std::size_t>(line.level)), line.text});
+    constexpr std::array colours{"\33[36m", "\33[32m", "\33[1;33m", "\33[1;31m"};
+    const auto level = static_cast<std::size_t>(line.level);
+    const spdlog::details::log_msg message{line.time, {}, {}, levels.at(level), line.text};
+    spdlog::memory_buf_t buffer;
+    formatter_.format(message, buffer);
+    std::string text{buffer.data(), buffer.size()};
+    if (in_colour_) text.insert(message.color_range_end, "\33[m").insert(message.color_range_start, colours.at(level));
+    // spdlog's sinks write through stdio, whose lock a stuck write would hold while `exit` waits for it.
+    std::ignore = write_all(STDERR_FILENO, text);
   }
 
   const bool to_journal_ = stderr_is_journal();
-  spdlog::sinks::ansicolor_stderr_sink_st terminal_;
+  const bool in_colour_ = ::isatty(STDERR_FILENO) == 1 && std::getenv("NO_COLOR") == nullptr;
+  spdlog::pattern_formatter formatter_{"%Y-%m-%d %T.%e %^%-7l%$ %v"};
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<LogLine> lines_;

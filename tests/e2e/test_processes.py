@@ -86,7 +86,7 @@ def test_a_hook_that_hangs_times_out_and_does_not_pile_up(daemon):
 
     wait_until(lambda: hook_outcomes().count("timedOut") >= 2)
     assert "failed" not in hook_outcomes(), "one hook met another's lock"
-    assert "onFailure" in daemon.ctl("status", status=1).stdout
+    assert "hook" in {problem["kind"] for problem in daemon.ctl_json("status", status=1)["problems"]}
 
 
 def test_a_child_inherits_nothing_of_the_daemons(daemon):
