@@ -77,16 +77,16 @@ Task<Status> send_output(const Session& session, RunKey key, std::int64_t& offse
     if (piece->bytes.empty()) break;
     offset = piece->next;
     allowance -= std::ssize(piece->bytes);
-    session.call.notify("output", Json{}.add("base64", absl::Base64Escape(piece->bytes)));
+    Json output = Json::Object{{"run", key.id}, {"attempt", key.attempt}, {"next", offset}};
+    session.call.notify("output", output.add("base64", absl::Base64Escape(piece->bytes)));
     co_await stream.drain();
   }
   co_return Status{};
 }
 
-Task<Status> follow_output(const Session& session, RunKey key) {
+Task<Status> follow_output(const Session& session, RunKey key, std::int64_t offset) {
   RunWatch watch{session, true};
   Status status = co_await watch.add(key.id);
-  std::int64_t offset = 0;
   while (status) {
     // Looked at before the output is read, so that all that came before the end is sent.
     const std::optional<Record> final = watch.final_record(key.id);
@@ -140,12 +140,12 @@ Task<Result<Record>> find_attempt(const Session& session) {
 
 Task<Status> show_logs(Session& session) {
   if (session.param("run").is_null() == session.param("job").is_null()) co_return Error{"give either job or run"};
+  std::int64_t offset = session.param("offset").integer();
   // A run that has just begun may not be on record yet.
   co_await session.dispatcher.stored();
   const Result<Record> record = co_await find_attempt(session);
   if (!record) co_return record.error();
-  if (session.param("follow").flag()) co_return co_await follow_output(session, record->key);
-  std::int64_t offset = 0;
+  if (session.param("follow").flag()) co_return co_await follow_output(session, record->key, offset);
   const Status sent = co_await send_output(session, record->key, offset);
   co_return sent ? session.reply(to_json(*record)) : sent;
 }
@@ -184,7 +184,10 @@ std::vector<Method> history_methods() {
   constexpr auto notifying = Method::Nature::notifying;
   return {
       {"history", list_history, {{"job", text}, {"failed", flag}, {"since", text}, {"limit", number}}},
-      {"logs", show_logs, {{"job", text}, {"run", number}, {"attempt", number}, {"follow", flag}}, notifying},
+      {"logs",
+       show_logs,
+       {{"job", text}, {"run", number}, {"attempt", number}, {"offset", number}, {"follow", flag}},
+       notifying},
       {"events", stream_events, {}, notifying},
   };
 }
