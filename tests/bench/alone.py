@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
 
-from beside_peers import median_and_p99, micro_benchmarks
+from beside_peers import lateness_side_by_side, micro_benchmarks
 from figures import Figure, Plan
 from schedulers import floor, schedulerd, write_job_file
 from trial import ENVIRONMENT, Failed, Job, Trial, idle_jobs
@@ -47,10 +47,10 @@ def pulse_since(trial: Trial, begin: float) -> list[float]:
 
 
 def idle(plan: Plan) -> Iterator[Figure]:
-    seconds = plan.scaled(60)
+    seconds = plan.repeats(20, 3)
     with Trial(plan.build) as trial:
         schedulerd(trial, idle_jobs(10))
-        time.sleep(plan.scaled(10, least=2))
+        time.sleep(plan.repeats(5, 2))
         before = trial.wake_ups()
         time.sleep(seconds)
         yield Figure(f"Idle for {seconds} s, without a watchdog", "wake-ups", trial.wake_ups() - before, "budget", 0)
@@ -58,16 +58,16 @@ def idle(plan: Plan) -> Iterator[Figure]:
 
 
 def million(plan: Plan) -> Iterator[Figure]:
-    def measure(count: int) -> list[float]:
-        with Trial(plan.build) as trial:
-            ready = schedulerd(trial, [Job("job0", 1), *idle_jobs(count)])
-            late = median_and_p99(plan, trial, "job")[0]
-            return [1000 * ready, trial.memory_mib(), late]
-
     count = plan.scaled(100_000)
-    measures = (("First start", "ms", 12), ("Memory", "MiB", 12), ("Lateness, median", "ms", 1.1))
-    for (work, unit, target), fewer, more in zip(measures, measure(count), measure(10 * count)):
-        yield Figure(f"{work}, {10 * count:,} jobs", unit, more, f"{count:,} jobs", fewer, target)
+    with Trial(plan.build) as fewer, Trial(plan.build) as more:
+        trials = {"fewer": (fewer, Job("job0", 1, offset=250)), "more": (more, Job("job0", 1, offset=750))}
+        ready = [1000 * schedulerd(trial, [job, *idle_jobs(size)])
+                 for (trial, job), size in zip(trials.values(), (count, 10 * count))]
+        late = [median for median, _ in lateness_side_by_side(trials, plan.repeats(30, 5)).values()]
+        memory = [fewer.memory_mib(), more.memory_mib()]
+    for work, unit, (small, large), target in (("First start", "ms", ready, 12), ("Memory", "MiB", memory, 12),
+                                               ("Lateness, median", "ms", late, 1.1)):
+        yield Figure(f"{work}, {10 * count:,} jobs", unit, large, f"{count:,} jobs", small, target)
 
 
 def reload(plan: Plan) -> Iterator[Figure]:
@@ -75,7 +75,7 @@ def reload(plan: Plan) -> Iterator[Figure]:
     with Trial(plan.build) as trial:
         quiet = start_with_pulse(trial, idle_jobs(count))
         begin, waits = time.time(), []
-        for label in (f"new{turn}." for turn in range(plan.scaled(20, least=3))):
+        for label in (f"new{turn}." for turn in range(plan.repeats(20, 5))):
             write_job_file(trial, "small", [{"name": label, "fixedRate": "1d", "command": trial.command(label)}])
             asked = time.time()
             schedctl(trial, "reload")
@@ -106,7 +106,7 @@ def quick_commands(plan: Plan) -> Iterator[Figure]:
             return [statistics.median(schedctl(trial, *command.format(turn=turn).split()) for turn in range(10))
                     for command in commands]
 
-    jobs, records = plan.scaled(100_000, least=10), plan.scaled(1_000_000)
+    jobs, records = plan.scaled(100_000, least=10), plan.scaled(plan.repeats(1_000_000, 20_000))
     for command, small, large in zip(commands, measure(10, 10), measure(jobs, records)):
         work = f"`{command.split()[0]}`, {jobs:,} jobs and {records:,} records"
         yield Figure(work, "ms", large, "budget", 5)
@@ -114,7 +114,8 @@ def quick_commands(plan: Plan) -> Iterator[Figure]:
 
 
 def bulk_commands(plan: Plan) -> Iterator[Figure]:
-    commands = ["list", "export", "check --config-dir {0}/config", "metrics", "timeline", "import crontab {0}/crontab"]
+    commands = ["list", "list --json", "export", "check --config-dir {0}/config", "metrics", "timeline",
+                "import crontab {0}/crontab"]
 
     def measure(count: int) -> list[float]:
         with Trial(plan.build) as trial:
@@ -123,26 +124,33 @@ def bulk_commands(plan: Plan) -> Iterator[Figure]:
             quiet = start_with_pulse(trial, jobs)
             begin = time.time()
             times = [schedctl(trial, *command.format(trial.folder).split()) for command in commands]
-            return [*times, statistics.median(pulse_since(trial, begin)), quiet]
+            late = pulse_since(trial, begin)
+            return [*times, statistics.median(late), late[-1], quiet]
 
     count = plan.scaled(10_000)
     fewer, more = measure(count), measure(10 * count)
     for command, small, large in zip(commands, fewer, more):
-        work = f"`{command.split()[0]}`, {10 * count:,} jobs"
+        work = f"`{command.partition(' --config')[0].partition(' {')[0]}`, {10 * count:,} jobs"
         yield Figure(work, "ms", large, "budget", 1000)
         yield Figure(work, "ms", large, f"{count:,} jobs", small, 12)
-    yield Figure("Lateness meanwhile, median", "ms", more[-2], "quiet", more[-1], 2)
+    median, worst, quiet = more[len(commands):]
+    yield Figure("Lateness meanwhile, median", "ms", median, "quiet", quiet, 2)
+    yield Figure("Lateness meanwhile, worst", "ms", worst, "quiet", quiet, None)
 
 
 def engine(plan: Plan) -> Iterator[Figure]:
-    took = micro_benchmarks(plan, "^(catch_up|simulate_year)")
+    took = micro_benchmarks(plan, "^catch_up")
     yield Figure("Catching up after ten years", "µs", took["catch_up/ten_years"] / 1e3, "ten minutes",
                  took["catch_up/ten_minutes"] / 1e3, 1.1)
-    yield Figure("Simulating a year of 100 hourly jobs", "ms", took["simulate_year"] / 1e6, "budget", 2000)
+    with Trial(plan.build) as trial:
+        jobs = [{"name": f"job{index}", "cron": f"{index % 60} * * * *", "command": "true"} for index in range(100)]
+        year = ["simulate", str(trial.write("hourly.json", json.dumps(jobs))), "--from", "2027-01-01", "--for", "365d"]
+        for name, words in ("`simulate`", year), ("`simulate --json`", [*year, "--json"]):
+            yield Figure(f"{name}, a year of 100 hourly jobs", "ms", schedctl(trial, *words), "budget", 2000)
 
 
 def batch(plan: Plan) -> Iterator[Figure]:
-    count = plan.scaled(100_000, least=2)
+    count = plan.scaled(plan.repeats(100_000, 10_000), least=2)
 
     def microseconds_per_start(trial: Trial) -> float:
         trial.wait_for_starts(count, patience=60 + count / 100)
@@ -172,7 +180,7 @@ def load(plan: Plan) -> Iterator[Figure]:
         submit(trial, {"pool": "wide", "command": f"{' '.join(trial.command('live'))}; exec sleep 1h"}, live)
         trial.wait_for(lambda: len(trial.starts("live")) == live, f"{live} live runs")
         begin = time.time()
-        time.sleep(plan.scaled(10))
+        time.sleep(plan.repeats(10, 3))
         yield from figures(f"{live:,} live runs", trial, begin, quiet, memory)
     with Trial(plan.build) as trial:
         quiet, memory = start_with_pulse(trial, []), trial.memory_mib()

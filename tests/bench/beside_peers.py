@@ -1,35 +1,43 @@
 """The rows in which other schedulers do the same work."""
 
+import contextlib
 import json
 import math
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
-from figures import Figure, Plan, percentile
+from figures import Figure, Plan, excused, noted, percentile
 from schedulers import SCHEDULERS, java, start_daemon
 from trial import Job, Trial, idle_jobs, sleep_until
 
 DURABLE = ("quartz-pg", "apscheduler-sqlite")
 TO_THE_SECOND = ("floor", "jdk", "spring", "quartz", "apscheduler", "systemd", *DURABLE)
-EXPRESSIONS = ["*/10 * * * * ?", "0 15,45 8-18 ? * MON-FRI", "0 0 4 1,15 1,7 ?", "0 0 18 LW * ?"]
 
 
-def median_and_p99(plan: Plan, trial: Trial, label: str) -> list[float]:
-    """The lateness of a job that is due each second, after two runs to warm up."""
+def lateness_side_by_side(trials: dict[str, tuple[Trial, Job]], runs: int) -> dict[str, list[float]]:
+    """The median and p99 of each trial's job, which is due each second, after two runs to warm up."""
     begin = math.ceil(time.time()) + 2
-    late = trial.lateness(label, 1, begin, begin + plan.scaled(300, least=3))
-    return [percentile(late, 50), percentile(late, 99)]
+    sleep_until(begin + runs + 1)
+    results = {}
+    for name, (trial, job) in trials.items():
+        late = trial.lateness(job.label, 1, begin, begin + runs, job.offset / 1000)
+        results[name] = noted(name, [percentile(late, 50), percentile(late, 99)])
+    return results
 
 
 def lateness(plan: Plan) -> Iterator[Figure]:
-    def work(trial: Trial, name: str) -> list[float]:
-        SCHEDULERS[name](trial, [Job("job0", 1)])
-        return median_and_p99(plan, trial, "job")
-
-    results = plan.measure(TO_THE_SECOND, work)
+    """All run at once, each in its own part of the second, so they also meet the same machine."""
+    names = plan.chosen(TO_THE_SECOND)
+    with contextlib.ExitStack() as stack:
+        trials = {}
+        for index, name in enumerate(names):
+            trial, job = stack.enter_context(Trial(plan.build)), Job("job0", 1, offset=1000 * index // len(names))
+            with excused(name):
+                SCHEDULERS[name](trial, [job])
+                trials[name] = trial, job
+        results = lateness_side_by_side(trials, plan.repeats(300, 15))
     for index, title in enumerate(("Lateness, median", "Lateness, p99")):
         late = {name: values[index] for name, values in results.items()}
         ours, floor = late.pop("schedulerd"), late.pop("floor", None)
@@ -43,12 +51,12 @@ def lateness(plan: Plan) -> Iterator[Figure]:
 
 
 def herd(plan: Plan) -> Iterator[Figure]:
-    count, period = plan.scaled(1000), 10 if plan.scale > 0.2 else 2
+    count, period = plan.scaled(1000), 5
 
     def work(trial: Trial, name: str) -> list[float]:
         SCHEDULERS[name](trial, [Job(f"job{index}", period) for index in range(count)])
         first = (math.ceil(time.time() / period) + 1) * period  # The herd before it warms up.
-        dues = [first + period * turn for turn in range(plan.scaled(3))]
+        dues = [first + period * turn for turn in range(plan.repeats(3, 1))]
         sleep_until(dues[-1] + period - 0.5)
         starts = trial.starts("job")
         herds = [[start - due for start in starts if -0.1 < start - due < period - 0.1] for due in dues]
@@ -66,7 +74,7 @@ def start_and_memory(plan: Plan) -> Iterator[Figure]:
 
     def work(trial: Trial, name: str) -> list[float]:
         ready = SCHEDULERS[name](trial, idle_jobs(count))
-        time.sleep(plan.scaled(5))
+        time.sleep(plan.repeats(5, 2))
         results = [1000 * ready, trial.memory_mib()]
         if name == "schedulerd":
             trial.stop()
@@ -85,14 +93,13 @@ def start_and_memory(plan: Plan) -> Iterator[Figure]:
 def micro_benchmarks(plan: Plan, pattern: str, *expressions: str) -> dict[str, float]:
     """Nanoseconds by name."""
     report = subprocess.check_output([plan.build / "tests/bin/bench_micro", f"--benchmark_filter={pattern}",
-                                      f"--benchmark_min_time={0.5 * plan.scale}", "--benchmark_format=json",
+                                      f"--benchmark_min_time={0.1 if plan.quick else 0.5}", "--benchmark_format=json",
                                       *expressions])
     return {result["name"]: result["real_time"] for result in json.loads(report)["benchmarks"]}
 
 
 def next_due_time(plan: Plan) -> Iterator[Figure]:
-    shared = Path(__file__).resolve().parents[3] / "shared/peers/expressions.txt"
-    expressions = [*(shared.read_text().splitlines() if shared.exists() else []), *EXPRESSIONS]
+    expressions = plan.expressions
     ours = micro_benchmarks(plan, "^next/", *expressions)
     theirs = {name: subprocess.check_output(java(plan.build, "NextTime", name, *expressions)).split()
               for name in ("quartz", "spring") if name in plan.peers}

@@ -1,8 +1,9 @@
 """What a run of the benchmark is asked for, and the table that it ends with."""
 
+import contextlib
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,23 +15,41 @@ class Plan:
     build: Path
     peers: Sequence[str]
     scale: float
+    quick: bool
+    expressions: Sequence[str]
 
     def scaled(self, count: int, least: int = 1) -> int:
         return max(least, round(count * self.scale))
 
-    def measure(self, names: Iterable[str], work: Callable[[Trial, str], list[float]]) -> dict[str, list[float]]:
-        """The work of each of those schedulers that was chosen, one at a time. A peer that fails is left out."""
+    def repeats(self, count: int, quickly: int) -> int:
+        return quickly if self.quick else count
+
+    def chosen(self, peers: Iterable[str]) -> list[str]:
+        return ["schedulerd", *(name for name in peers if name in self.peers)]
+
+    def measure(self, peers: Iterable[str], work: Callable[[Trial, str], list[float]]) -> dict[str, list[float]]:
+        """The work of schedulerd and of each of those peers that was chosen, one at a time."""
         results = {}
-        for name in ("schedulerd", *(name for name in names if name in self.peers)):
-            try:
-                with Trial(self.build) as trial:
-                    results[name] = work(trial, name)
-                print(f"  {name}: {', '.join(map(rounded, results[name]))}", file=sys.stderr)
-            except Failed as failure:
-                if name == "schedulerd":
-                    raise
-                print(f"  {name} FAILED: {failure}", file=sys.stderr)
+        for name in self.chosen(peers):
+            with excused(name), Trial(self.build) as trial:
+                results[name] = noted(name, work(trial, name))
         return results
+
+
+@contextlib.contextmanager
+def excused(name: str) -> Iterator[None]:
+    """A peer that fails is left out of its row, and said to be."""
+    try:
+        yield
+    except Failed as failure:
+        if name == "schedulerd":
+            raise
+        print(f"  {name} FAILED: {failure}", file=sys.stderr)
+
+
+def noted(name: str, values: list[float]) -> list[float]:
+    print(f"  {name}: {', '.join(map(rounded, values))}", file=sys.stderr)
+    return values
 
 
 @dataclass(frozen=True)

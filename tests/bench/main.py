@@ -5,6 +5,7 @@ import os
 import platform
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -34,20 +35,25 @@ PEERS = [name for name in SCHEDULERS if name != "schedulerd"]
 def main() -> int:
     parser = argparse.ArgumentParser(prog="packaging/dev bench", description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help="from %(choices)s")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="PEER", help="from %(choices)s")
-    parser.add_argument("--scale", type=float, default=1,
-                        help="multiplies every count and duration; all rows take over an hour at 1, minutes at 0.01")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="PEER",
+                        help="from %(choices)s; none if the list is empty")
+    parser.add_argument("--quick", action="store_true",
+                        help="as many jobs, but fewer repetitions and records; a full run takes a quarter of an hour")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of jobs, tasks and records")
+    parser.add_argument("--expressions", type=Path, default=Path(__file__).with_name("expressions.txt"),
+                        metavar="FILE", help="for the row next, one a line")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding ends the schedulers.
 
-    plan = Plan(options.build, options.peers, options.scale)
+    expressions = options.expressions.read_text().splitlines()
+    plan = Plan(options.build, options.peers, options.scale, options.quick, expressions)
     print(f"{os.cpu_count()} cores, Linux {platform.release()}, load {os.getloadavg()[0]:.2f} at the start\n")
     figures: list[Figure] = []
     status = 0
     try:
         for row in options.rows:
-            print(f"{row}...", file=sys.stderr)
+            print(f"{time.strftime('%X')} {row}", file=sys.stderr)
             try:
                 figures.extend(ROWS[row](plan))
             except Failed as failure:

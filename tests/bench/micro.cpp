@@ -58,18 +58,9 @@ void catch_up(benchmark::State& state, Duration outage) {
                    .disturbances = {{Disturbance::Kind::down, new_year + 1min, outage}}});
 }
 
-void simulate_year(benchmark::State& state) {
-  std::vector<Job> jobs(100);
-  for (std::size_t index = 0; index < jobs.size(); ++index) {
-    jobs[index] = cron_job("job" + std::to_string(index), std::to_string(index % 60) + " * * * *");
-  }
-  time_simulation(state, jobs, {.from = new_year, .length = 365 * 24h});
-}
-
 BENCHMARK(count_ten_years);
 BENCHMARK_CAPTURE(catch_up, ten_minutes, 10min);
 BENCHMARK_CAPTURE(catch_up, ten_years, ten_years);
-BENCHMARK(simulate_year);
 
 }  // namespace
 }  // namespace schedulerd

@@ -32,17 +32,22 @@ def start_daemon(trial: Trial, ready_name: str = "ready") -> float:
 
 
 def schedulerd(trial: Trial, jobs: Jobs) -> float:
-    write_job_file(trial, "jobs", [{"name": j.label, "cron": j.cron, "command": trial.command(j.label)} for j in jobs])
+    def trigger(job: Job) -> dict[str, str]:
+        interval = {"fixedRate": f"{job.period}s", "startAt": f"2020-01-01T00:00:00.{job.offset:03}Z"}
+        return interval if job.offset else {"cron": job.cron}
+
+    write_job_file(trial, "jobs", [{"name": j.label, **trigger(j), "command": trial.command(j.label)} for j in jobs])
     return start_daemon(trial)
 
 
 def floor(trial: Trial, jobs: Jobs) -> float:
     program = trial.build / "tests/bin/bench_floor"
-    return trial.launch([program, trial.probe, trial.starts_file, str(len(jobs)), str(jobs[0].period)])
+    numbers = len(jobs), jobs[0].period, jobs[0].offset
+    return trial.launch([program, trial.probe, trial.starts_file, *map(str, numbers)])
 
 
 def probe_and_jobs(trial: Trial, jobs: Jobs) -> Words:
-    table = trial.write("jobs", "".join(f"{job.label},{job.period},{job.phase},{job.cron}\n" for job in jobs))
+    table = trial.write("jobs", "".join(f"{j.label},{j.period},{j.phase},{j.offset},{j.cron}\n" for j in jobs))
     return [trial.probe, trial.starts_file, table]
 
 
@@ -126,8 +131,10 @@ def systemd(trial: Trial, jobs: Jobs) -> float:
     trial.write("units/probe@.service", f"{unit}[Service]\nExecStart={' '.join(trial.command('%i'))}\nSlice=-.slice\n"
                 "StandardOutput=null\nStandardError=null\n")
     for job in jobs:
+        second, minute, hour = job.fields
+        second = second.replace("/", f".{job.offset:03}/")
         trial.write(f"units/{job.label}.timer", f"{unit}Before=probe@ready.service\n[Timer]\nAccuracySec=1us\n"
-                    f"OnCalendar={':'.join(reversed(job.fields))}\nUnit=probe@{job.label}.service\n")
+                    f"OnCalendar={hour}:{minute}:{second}\nUnit=probe@{job.label}.service\n")
     wanted = ["probe@ready.service", *(f"{job.label}.timer" for job in jobs)]
     trial.write("units/default.target", unit + "".join(f"Wants={name}\n" for name in wanted))
     # The shell stays the first process: in that place, systemd would take itself for the system's manager.

@@ -24,11 +24,15 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Job:
-    """Due whenever the Unix time is `phase` past a multiple of `period`, which is a day or divides a minute."""
+    """Due whenever the Unix time is `phase` past a multiple of `period`, which is a day or divides a minute.
+
+    With an `offset` it is due that many milliseconds later. Cron cannot say that, so it becomes an interval.
+    """
 
     label: str
     period: int
     phase: int = 0
+    offset: int = 0
 
     @property
     def fields(self) -> tuple[str, str, str]:
@@ -131,13 +135,24 @@ class Trial:
 
     def wait_for_starts(self, count: int, patience: float) -> None:
         """Seldom and cheaply, since the machine is being measured."""
-        self.wait_for(lambda: self.starts_file.read_bytes().count(b"\n") > count, f"{count} runs", patience, pause=1)
+        lines = 0
 
-    def lateness(self, label: str, period: float, begin: float, end: float) -> list[float]:
-        """For each multiple of `period` from `begin` up to `end`, the milliseconds until the next start; sorted."""
+        def enough() -> bool:
+            nonlocal lines
+            lines += starts.read().count(b"\n")
+            return lines > count
+
+        with open(self.starts_file, "rb") as starts:
+            self.wait_for(enough, f"{count} runs", patience, pause=1)
+
+    def lateness(self, label: str, period: float, begin: float, end: float, offset: float = 0) -> list[float]:
+        """The milliseconds from each due time to the next start, sorted.
+
+        The due times are `offset` past each multiple of `period` from `begin` up to `end`.
+        """
         sleep_until(end + 0.5)
         starts = [*self.starts(label), math.inf]
-        dues = (tick * period for tick in range(math.ceil(begin / period), math.ceil(end / period)))
+        dues = (tick * period + offset for tick in range(math.ceil(begin / period), math.ceil(end / period)))
         # Some schedulers start a little early.
         return sorted(1000 * (starts[bisect.bisect_left(starts, due - period / 10)] - due) for due in dues)
 

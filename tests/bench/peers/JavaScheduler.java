@@ -3,26 +3,40 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Date;
 import java.util.Properties;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.quartz.CronScheduleBuilder;
 import org.quartz.JobBuilder;
 import org.quartz.JobExecutionContext;
+import org.quartz.SimpleScheduleBuilder;
 import org.quartz.TriggerBuilder;
 import org.quartz.impl.StdSchedulerFactory;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.support.CronTrigger;
 
-/** JavaScheduler jdk|spring|quartz PROBE STARTS JOBS [JDBC-URL]. A line of JOBS is: label,period,phase,cron. */
+/** JavaScheduler jdk|spring|quartz PROBE STARTS JOBS [JDBC-URL]. A line of JOBS is: label,period,phase,offset,cron. */
 public class JavaScheduler {
   static final int THREADS = 4;
   static String probe;
   static String starts;
 
+  record Job(String label, long period, long phase, long offset, String cron) {
+    /** The first due time in a later second than this one. */
+    Instant next() {
+      long second = Instant.now().getEpochSecond() + 1;
+      return Instant.ofEpochSecond(second + Math.floorMod(phase - second, period)).plusMillis(offset);
+    }
+
+    void run() {
+      runProbe(label);
+    }
+  }
+
   /** Each is a class of its own, so that a run loads only the library that it measures. */
   interface Library {
-    void add(String label, long period, long phase, String cron) throws Exception;
+    void add(Job job) throws Exception;
 
     default void start() throws Exception {}
   }
@@ -30,12 +44,10 @@ public class JavaScheduler {
   static class Jdk implements Library {
     final java.util.concurrent.ScheduledExecutorService pool = Executors.newScheduledThreadPool(THREADS);
 
-    public void add(String label, long period, long phase, String cron) {
-      Runnable task = () -> runProbe(label);
-      long second = Instant.now().getEpochSecond() + 1;
-      Instant due = Instant.ofEpochSecond(second + Math.floorMod(phase - second, period));
-      long delay = Duration.between(Instant.now(), due).toNanos();
-      pool.scheduleAtFixedRate(task, delay, TimeUnit.SECONDS.toNanos(period), TimeUnit.NANOSECONDS);
+    public void add(Job job) {
+      Runnable task = job::run;
+      long delay = Duration.between(Instant.now(), job.next()).toNanos();
+      pool.scheduleAtFixedRate(task, delay, TimeUnit.SECONDS.toNanos(job.period), TimeUnit.NANOSECONDS);
     }
   }
 
@@ -47,8 +59,8 @@ public class JavaScheduler {
       scheduler.initialize();
     }
 
-    public void add(String label, long period, long phase, String cron) {
-      scheduler.schedule(() -> runProbe(label), new CronTrigger(cron));
+    public void add(Job job) {
+      scheduler.schedule(job::run, job.offset == 0 ? new CronTrigger(job.cron) : context -> Date.from(job.next()));
     }
   }
 
@@ -82,10 +94,14 @@ public class JavaScheduler {
       scheduler = new StdSchedulerFactory(settings).getScheduler();
     }
 
-    public void add(String label, long period, long phase, String cron) throws Exception {
-      scheduler.scheduleJob(
-          JobBuilder.newJob(Task.class).withIdentity(label).build(),
-          TriggerBuilder.newTrigger().withIdentity(label).withSchedule(CronScheduleBuilder.cronSchedule(cron)).build());
+    public void add(Job job) throws Exception {
+      var trigger = TriggerBuilder.newTrigger().withIdentity(job.label);
+      if (job.offset == 0) {
+        trigger.withSchedule(CronScheduleBuilder.cronSchedule(job.cron));
+      } else {
+        trigger.startAt(Date.from(job.next())).withSchedule(SimpleScheduleBuilder.repeatSecondlyForever((int) job.period));
+      }
+      scheduler.scheduleJob(JobBuilder.newJob(Task.class).withIdentity(job.label).build(), trigger.build());
     }
 
     public void start() throws Exception {
@@ -113,7 +129,7 @@ public class JavaScheduler {
     try (var jobs = Files.newBufferedReader(Path.of(words[3]))) {
       for (String line = jobs.readLine(); line != null; line = jobs.readLine()) {
         String[] job = line.split(",");
-        library.add(job[0], Long.parseLong(job[1]), Long.parseLong(job[2]), job[3]);
+        library.add(new Job(job[0], Long.parseLong(job[1]), Long.parseLong(job[2]), Long.parseLong(job[3]), job[4]));
       }
     }
     library.start();

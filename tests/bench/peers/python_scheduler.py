@@ -36,9 +36,12 @@ def main() -> None:
         scheduler.add_jobstore(sqlite_store(sys.argv[4]))
     with open(sys.argv[3]) as jobs:
         for line in jobs:
-            label, _, _, cron = line.split(",")
-            times = dict(zip(("second", "minute", "hour"), cron.split()))
-            scheduler.add_job(run_probe, "cron", [label], id=label, misfire_grace_time=None, **times)
+            label, period, _, offset, cron = line.split(",")
+            trigger = {"trigger": "cron", **dict(zip(("second", "minute", "hour"), cron.split()))}
+            if int(offset):
+                start = f"2020-01-01 00:00:00.{int(offset):03}000"
+                trigger = {"trigger": "interval", "seconds": int(period), "start_date": start}
+            scheduler.add_job(run_probe, args=[label], id=label, misfire_grace_time=None, **trigger)
     scheduler.start()
     run_probe("ready")
     threading.Event().wait()
