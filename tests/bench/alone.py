@@ -36,7 +36,7 @@ def submit(trial: Trial, task: object, count: int) -> float:
 def start_with_pulse(trial: Trial, jobs: Sequence[Job], pools: object = None) -> float:
     """Starts the daemon with a job that is due at each multiple of PULSE. Gives its median lateness when quiet."""
     trial.write("config/schedulerd.json", json.dumps({"pools": pools}))
-    write_job_file(trial, "pulse", [{"name": "pulse", "fixedRate": round(1000 * PULSE), "overlap": "allow",
+    write_job_file(trial, "pulse", [{"name": "pulse", "fixedRate": f"{PULSE}s", "overlap": "allow",
                                      "startAt": "2020-01-01T00:00:00Z", "command": trial.command("pulse")}])
     schedulerd(trial, jobs)
     return statistics.median(trial.lateness("pulse", PULSE, time.time() + 1, time.time() + 3))
