@@ -11,7 +11,7 @@ int history(Invocation& call) {
                                 {"since", arguments.text("--since")},
                                 {"limit", arguments.count("--limit")}};
   if (call.json) return call.relay("history", parameters);
-  RecordTable records{Zone{}, read_clocks().wall};
+  RecordTable records{{.now = read_clocks().wall}};
   call.daemon.call_for_each("history", parameters, [&](const Json& record) { records.add(record_from(record)); });
   if (records.table().size() > 0) {
     print(records.table().render(call.terminal));

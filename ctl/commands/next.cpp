@@ -36,18 +36,18 @@ Forecast forecast_expression(const Arguments& arguments, Zone zone, std::int64_t
   return forecast;
 }
 
-Forecast forecast_job(Invocation& call, Zone zone, std::int64_t count) {
+Forecast forecast_job(Invocation& call, std::int64_t count) {
   const std::string& name = call.arguments.operands[0];
   Json job;
   try {
     job = call.daemon.call("inspect", {{"job", name}, {"from", call.arguments.text("--from")}, {"count", count}});
-  } catch (Failure& failure) {
-    if (failure.status == exit_no_daemon)
-      failure.error = failure.error.at(in_quotes(name) + " is no cron expression, and may be a job");
-    throw;
+  } catch (const Failure& failure) {
+    if (failure.status != exit_no_daemon) throw;
+    throw Failure{{in_quotes(name) + " is no cron expression, and no daemon answers that could know a job of that name",
+                   "write one like '30 2 * * *', or start the daemon"}};
   }
   const Result<Zone> own = Zone::named(job["zone"].text());
-  Forecast forecast{std::string{job["words"].text()}, own && zone.is_host() ? *own : zone};
+  Forecast forecast{std::string{job["words"].text()}, own ? *own : Zone{}};
   for (const Json& time : job["nextTimes"].items()) forecast.times.push_back(instant_of(time).value());
   for (const Json& note : job["notes"].items()) forecast.notes.emplace_back(note.text());
   return forecast;
@@ -66,7 +66,7 @@ int next_times(Invocation& call) {
   const bool is_job = !subject.starts_with('@') && !arguments.has("--dialect") &&
                       check_job_name(subject.substr(subject.find('/') + 1)) &&
                       check_job_name(subject.substr(0, subject.find('/')));
-  const Forecast forecast = is_job ? forecast_job(call, zone, count) : forecast_expression(arguments, zone, count, now);
+  const Forecast forecast = is_job ? forecast_job(call, count) : forecast_expression(arguments, zone, count, now);
   if (call.json) {
     call.print_json(Json::Array{forecast.times.begin(), forecast.times.end()});
     return exit_ok;
@@ -74,7 +74,8 @@ int next_times(Invocation& call) {
   const std::string zone_name = forecast.zone.name();
   const bool names_zone = forecast.words.find(zone_name) != std::string::npos;
   call.say(names_zone ? forecast.words : fmt::format("{} ({})", forecast.words, zone_name), Tone::strong);
-  for (const Instant time : forecast.times) print_line("  " + absolute_and_relative(time, forecast.zone, now));
+  const Zone shown_in = zone.is_host() ? forecast.zone : zone;
+  for (const Instant time : forecast.times) print_line("  " + absolute_and_relative(time, shown_in, now));
   if (forecast.times.empty()) print_line("  no time is due");
   for (const std::string& note : forecast.notes) call.say(note, Tone::warning);
   return exit_ok;

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "ctl/commands/invocation.hpp"
-#include "ctl/render/table.hpp"
+#include "ctl/render/jobs.hpp"
 
 namespace schedulerd::ctl {
 namespace {
@@ -19,9 +19,7 @@ void print_changes(const Invocation& call, const Json& result, bool dry_run) {
                                            {"runsAtOnce", "runs at once", "would run at once"}}};
   Facts facts;
   for (const Change& change : changes) {
-    std::string names;
-    for (const Json& name : result[change.key].items()) names.append(names.empty() ? "" : ", ").append(name.text());
-    facts.add(dry_run ? change.planned : change.done, names);
+    facts.add(dry_run ? change.planned : change.done, comma_separated(result[change.key]));
   }
   const std::string text = facts.render(call.terminal);
   print(text.empty() ? fmt::format("no job {}\n", dry_run ? "would change" : "changed") : text);

@@ -2,6 +2,7 @@
 
 #include "common/base/text.hpp"
 #include "ctl/commands/invocation.hpp"
+#include "ctl/render/jobs.hpp"
 #include "ctl/render/table.hpp"
 #include "ctl/render/times.hpp"
 
@@ -25,17 +26,37 @@ Facts facts_of_daemon(const Json& status) {
               fmt::format("{}: {} of {} running, {} waiting", pool["name"].text(), pool["running"].integer(),
                           pool["limit"].integer(), pool["waiting"].integer()));
   }
+  if (const Json& cluster = status["cluster"]; !cluster.is_null()) {
+    const bool connected = cluster["connected"].flag();
+    facts.add("Cluster", fmt::format("node {}, {}", cluster["node"].text(), connected ? "connected" : "not connected"),
+              connected ? Tone::plain : Tone::bad);
+  }
   for (const Json& note : status["notes"].items()) facts.add("Note", note.text());
   return facts;
+}
+
+Table table_of_nodes(const Json& nodes) {
+  const Instant now = read_clocks().wall;
+  Table table{{{"NODE", 16}, {"STATE"}, {"SEEN"}, {"VERSION"}, {"JOBS THAT DIFFER", 16}}};
+  for (const Json& node : nodes.items()) {
+    const bool alive = node["alive"].flag();
+    const std::optional<Instant> seen = instant_of(node["lastSeen"]);
+    table.add({{node["name"].text()},
+               {alive ? "alive" : "gone", alive ? Tone::good : Tone::bad},
+               {seen ? relative(*seen, now) : "never"},
+               {node["version"].text()},
+               {comma_separated(node["differs"]), Tone::warning}});
+  }
+  return table;
 }
 
 Facts facts_of_problems(const Json& problems) {
   Facts facts;
   for (const Json& problem : problems.items()) {
-    std::string_view kind = problem["kind"].text();
     const std::string_view job = problem["job"].text();
-    const std::string message = fmt::format("{}{}{}", job, job.empty() ? "" : ": ", problem["message"].text());
-    for (const std::string& line : lines_of(message)) facts.add(std::exchange(kind, ""), line);
+    const std::string_view message = problem["message"].text();
+    const bool names_job = job.empty() || message.find("job " + in_quotes(job)) != std::string_view::npos;
+    facts.add(problem["kind"].text(), names_job ? std::string{message} : fmt::format("{}: {}", job, message));
   }
   return facts;
 }
@@ -48,6 +69,9 @@ int show_status(Invocation& call) {
     call.print_json(status);
   } else {
     print_line(facts_of_daemon(status).render(call.terminal));
+    if (const Table nodes = table_of_nodes(status["cluster"]["nodes"]); nodes.size() > 0) {
+      print_line(nodes.render(call.terminal));
+    }
     call.say(problems == 0 ? "No problems." : counted(problems, "problem") + ":",
              problems == 0 ? Tone::good : Tone::bad);
     print(facts_of_problems(status["problems"]).render(call.terminal, 2));

@@ -31,7 +31,7 @@ int wait_for_runs(Invocation& call) {
   if (runs.size() == 1) return await_run(call, runs[0].integer());
 
   const Json records = final_records(call, runs);
-  RecordTable table{Zone{}, std::nullopt};
+  RecordTable table{RecordTable::Style{}};
   for (const Json& record : records.items()) table.add(record_from(record));
   call.json ? call.print_json(records) : print(table.table().render(call.terminal));
   for (const Json& record : records.items()) {

@@ -9,7 +9,7 @@ int why(Invocation& call) {
   if (call.json) return call.relay("why", parameters);
   const Json answer = call.daemon.call("why", parameters);
   call.say(answer["text"].text());
-  RecordTable records{Zone{}, read_clocks().wall};
+  RecordTable records{{.now = read_clocks().wall, .names_job = false}};
   for (const Json& record : answer["records"].items()) records.add(record_from(record));
   if (records.table().size() > 0) print("\n" + records.table().render(call.terminal));
   return exit_ok;

@@ -1,6 +1,5 @@
 #include "ctl/render/jobs.hpp"
 
-#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -53,25 +52,24 @@ Facts facts_of_job(const Json& job, Instant now) {
   const Result<Zone> named = Zone::named(job["zone"].text());
   const Zone zone = named ? *named : Zone{};
   const std::string_view state = job["state"].text();
-  std::vector<std::string> tags;
-  for (const Json& tag : job["tags"].items()) tags.emplace_back(tag.text());
 
   Facts facts;
   facts.add("Job", job["name"].text(), Tone::strong);
   facts.add("", job["description"].text());
-  facts.add("Tags", absl::StrJoin(tags, ", "));
+  facts.add("Tags", comma_separated(job["tags"]));
   facts.add("Source", job["source"].if_bytes().value_or(""));
   facts.add("State", state == "paused" ? describe_pause(job["pause"], now) : std::string{state}, tone_of_state(state));
   if (state != "paused" && !job["pause"].is_null()) facts.add("", describe_pause(job["pause"], now), Tone::warning);
-  std::string_view label = "Problem";
-  for (const std::string& line : lines_of(job["problem"].text())) facts.add(std::exchange(label, ""), line, Tone::bad);
+  facts.add("Problem", job["problem"].text(), Tone::bad);
   if (const std::int64_t failures = job["failures"].integer()) {
-    facts.add("Failing", counted(failures, "run") + " in a row", Tone::bad);
+    facts.add("Failing", failures > 1 ? fmt::format("the last {} runs", failures) : "the last run", Tone::bad);
   }
-  facts.add("Schedule", job["schedule"].text());
-  if (job["words"] != job["schedule"]) facts.add("", job["words"].text());
+  const std::string_view words = job["words"].text();
+  const std::string_view schedule = job["schedule"].text();
+  facts.add("Schedule", words.find(schedule) == std::string_view::npos ? fmt::format("{}\n{}", schedule, words)
+                                                                       : std::string{words});
   facts.add("Zone", job["zone"].text());
-  label = "Next";
+  std::string_view label = "Next";
   for (const Json& time : job["nextTimes"].items()) {
     facts.add(std::exchange(label, ""), absolute_and_relative(instant_of(time).value_or(now), zone, now));
   }
@@ -83,7 +81,7 @@ Facts facts_of_job(const Json& job, Instant now) {
 }  // namespace
 
 JobTable::JobTable(Instant now)
-    : now_(now), table_({{"JOB", 20}, {"SCHEDULE", 11}, {"STATE"}, {"NEXT"}, {"LAST"}, {"OUTCOME", 16}}) {}
+    : now_(now), table_({{"JOB", 16}, {"SCHEDULE", 15}, {"STATE"}, {"NEXT"}, {"LAST"}, {"OUTCOME", 16}}) {}
 
 void JobTable::add(const Json& summary) {
   std::string last = "never";
@@ -116,8 +114,15 @@ std::string describe_prospect(const Json& summary, Instant now) {
   const std::string_view state = summary["state"].text();
   std::string prospect{state == "scheduled" ? summary["schedule"].text() : state};
   if (const auto next = instant_of(summary["next"])) prospect = "next run " + absolute_and_relative(*next, Zone{}, now);
+  if (state == "running" && prospect != state) prospect = "running now, " + prospect;
   if (!summary["pause"].is_null()) prospect = describe_pause(summary["pause"], now);
   return printable(fmt::format("{}: {}", summary["name"].text(), prospect));
+}
+
+std::string comma_separated(const Json& texts) {
+  std::string all;
+  for (const Json& text : texts.items()) all.append(all.empty() ? "" : ", ").append(text.text());
+  return all;
 }
 
 std::string render_inspection(const Json& job, Instant now, const Terminal& terminal) {
@@ -130,7 +135,7 @@ std::string render_inspection(const Json& job, Instant now, const Terminal& term
     page += fmt::format("\n{}\n{}", terminal.paint(Tone::strong, "Definition"), definition.render({}, 2));
   }
 
-  RecordTable recent{Zone{}, now};
+  RecordTable recent{{.now = now, .names_job = false}};
   for (const Json& record : job["recent"].items()) recent.add(record_from(record));
   return page + "\n" +
          (recent.table().size() > 0 ? recent.table().render(terminal, recent_runs_shown) : "It has not run yet.\n");

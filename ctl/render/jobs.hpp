@@ -25,6 +25,9 @@ class JobTable {
 /// "dump: next run Mon 2027-03-01 09:00:00 CET (in 9h)", "dump: paused by root: disk swap", "dump: disabled".
 std::string describe_prospect(const Json& summary, Instant now = read_clocks().wall);
 
+/// A list of names or tags: "dump, poll".
+std::string comma_separated(const Json& texts);
+
 /// The page of `inspect`.
 std::string render_inspection(const Json& job, Instant now, const Terminal& terminal);
 

@@ -1,9 +1,6 @@
 #include "ctl/render/records.hpp"
 
-#include <absl/strings/str_join.h>
 #include <fmt/core.h>
-
-#include <vector>
 
 #include "common/base/text.hpp"
 #include "ctl/render/times.hpp"
@@ -22,9 +19,16 @@ std::optional<int> optional_number(const Json& value) {
   return value.if_integer() ? std::optional<int>{value.integer()} : std::nullopt;
 }
 
-std::vector<Column> record_columns(bool with_age) {
-  if (with_age) return {{"RUN"}, {"JOB", 12}, {"TIME"}, {"WHEN"}, {"OUTCOME", 20}};
-  return {{"RUN"}, {"JOB", 12}, {"TIME"}, {"OUTCOME", 20}};
+/// `describe`, with what sets this run apart.
+std::string describe_with_marks(const Record& record) {
+  std::string marks;
+  if (record.cause == Cause::misfire) {
+    marks = "made up";
+  } else if (record.cause != Cause::schedule && record.cause != Cause::submit) {
+    marks = name_of(record.cause);
+  }
+  if (record.key.attempt > 1) marks += fmt::format("{}attempt {}", marks.empty() ? "" : ", ", record.key.attempt);
+  return marks.empty() ? describe(record) : fmt::format("{} ({})", describe(record), marks);
 }
 
 }  // namespace
@@ -55,30 +59,21 @@ std::string run_title(const Record& record) {
 }
 
 std::string describe_fully(const Record& record) {
-  std::vector<std::string> marks;
-  if (record.cause == Cause::misfire) {
-    marks.emplace_back("made up");
-  } else if (record.cause != Cause::schedule && record.cause != Cause::submit) {
-    marks.emplace_back(name_of(record.cause));
-  }
-  if (record.key.attempt > 1) marks.push_back(fmt::format("attempt {}", record.key.attempt));
-  if (!record.node.empty()) marks.push_back("on " + record.node);
-  return marks.empty() ? describe(record) : fmt::format("{} ({})", describe(record), absl::StrJoin(marks, ", "));
+  return describe_with_marks(record) + (record.node.empty() ? "" : " on " + record.node);
 }
 
-RecordTable::RecordTable(Zone zone, std::optional<Instant> now)
-    : zone_(zone), now_(now), table_(record_columns(now.has_value())) {}
+RecordTable::RecordTable(Style style)
+    : style_(style),
+      table_({{"RUN"}, {"JOB", 12}, {"NODE", 8}, {"TIME"}, {.title = "WHEN", .spare = true}, {"OUTCOME", 24}}) {}
 
 void RecordTable::add(const Record& record) {
   const Instant time = record.started.value_or(record.due);
-  const std::string id = std::to_string(record.key.id);
-  const std::string outcome = describe_fully(record);
-  const Tone tone = tone_of(record.outcome);
-  if (now_) {
-    table_.add({{id}, {record.job}, {local_time(time, zone_)}, {relative(time, *now_)}, {outcome, tone}});
-  } else {
-    table_.add({{id}, {record.job}, {local_time(time, zone_)}, {outcome, tone}});
-  }
+  table_.add({{std::to_string(record.key.id)},
+              {style_.names_job ? std::string_view{record.job} : ""},
+              {record.node},
+              {style_.zone ? style_.zone->format(time) : local_time(time, Zone{})},
+              {style_.now ? relative(time, *style_.now) : ""},
+              {describe_with_marks(record), tone_of(record.outcome)}});
 }
 
 }  // namespace schedulerd::ctl

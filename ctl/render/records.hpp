@@ -17,21 +17,25 @@ Tone tone_of(Outcome outcome);
 /// "run 12 of dump".
 std::string run_title(const Record& record);
 
-/// `describe`, with what sets this run apart: "failed, exit 1 (manual, attempt 2)".
+/// `describe`, with what sets this run apart: "failed, exit 1 (manual, attempt 2) on db1".
 std::string describe_fully(const Record& record);
 
 /// Records, a row each, with their start or else their due time.
 class RecordTable {
  public:
-  /// With `now`, times are also given relative to it.
-  RecordTable(Zone zone, std::optional<Instant> now);
+  struct Style {
+    std::optional<Instant> now;  ///< Times are also given relative to it.
+    std::optional<Zone> zone;    ///< Times are in it, and say so. By default they are in the host's.
+    bool names_job = true;
+  };
+
+  explicit RecordTable(Style style);
 
   void add(const Record& record);
   const Table& table() const { return table_; }
 
  private:
-  Zone zone_;
-  std::optional<Instant> now_;
+  Style style_;
   Table table_;
 };
 

@@ -1,7 +1,6 @@
 #include "ctl/render/table.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "common/base/text.hpp"
 
@@ -13,10 +12,16 @@ constexpr std::size_t column_gap = 2;
 /// In a pipe a wider cell sticks out, rather than having every other row padded to match it.
 constexpr std::size_t widest_padding = 128;
 
-/// Takes from whichever width is furthest above its `least` until their sum fits `room`, or none is above.
+std::size_t line_width(const std::vector<std::size_t>& widths) {
+  std::size_t total = 0;
+  for (const std::size_t width : widths) total += width > 0 && total > 0 ? column_gap + width : width;
+  return total;
+}
+
+/// Takes from whichever width is furthest above its `least` until a line fits `room`, or none is above.
 void narrow(std::vector<std::size_t>& widths, const std::vector<std::size_t>& least, std::size_t room) {
   const auto spare = [&](std::size_t i) { return widths[i] - std::min(widths[i], least[i]); };
-  for (std::size_t total = std::accumulate(widths.begin(), widths.end(), std::size_t{}); total > room; --total) {
+  for (std::size_t total = line_width(widths); total > room; --total) {
     std::size_t loosest = 0;
     for (std::size_t i = 1; i < widths.size(); ++i) {
       if (spare(i) >= spare(loosest)) loosest = i;
@@ -51,12 +56,18 @@ void Table::store(const Cell& cell) {
 std::vector<std::size_t> Table::fit(const Terminal& terminal, std::size_t cell_count) const {
   const std::size_t count = columns_.size();
   std::vector<std::size_t> widths(count);
-  for (std::size_t i = 0; i < cell_count; ++i) {
-    const std::size_t width = std::min<std::size_t>(cells_[i].width, terminal.columns.value_or(widest_padding));
-    widths[i % count] = std::max(widths[i % count], width);
+  for (std::size_t row = count; row < cell_count; row += count) {
+    for (std::size_t i = 0; i < count; ++i) widths[i] = std::max<std::size_t>(widths[i], cells_[row + i].width);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t widest = terminal.columns.value_or(widest_padding);
+    if (widths[i] > 0) widths[i] = std::min(std::max<std::size_t>(widths[i], cells_[i].width), widest);
   }
   if (!terminal.columns) return widths;
-  const std::size_t room = *terminal.columns - std::min(*terminal.columns, column_gap * (count - 1));
+  const std::size_t room = *terminal.columns;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (columns_[i].spare && line_width(widths) > room) widths[i] = 0;
+  }
   std::vector<std::size_t> least;
   for (const Column& column : columns_) least.push_back(column.least > 0 ? column.least : SIZE_MAX);
   narrow(widths, least, room);
@@ -69,29 +80,31 @@ std::string Table::render(const Terminal& terminal, std::size_t most_rows) const
   const std::vector<std::size_t> widths = fit(terminal, cell_count);
   std::string lines;
   std::string_view rest = text_;
-  for (std::size_t i = 0; i < cell_count; ++i) {
-    const std::size_t column = i % columns_.size();
-    std::string_view text = rest.substr(0, cells_[i].bytes);
-    rest.remove_prefix(text.size());
-    std::size_t width = cells_[i].width;
-    std::string changed;
-    if (terminal.columns && width > widths[column]) {
-      text = changed = cut_to(text, widths[column]);
-      width = display_width(text);
+  for (std::size_t row = 0; row < cell_count; row += widths.size()) {
+    std::size_t padding = 0;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      const Stored& cell = cells_[row + column];
+      std::string_view text = rest.substr(0, cell.bytes);
+      rest.remove_prefix(cell.bytes);
+      if (widths[column] == 0) continue;
+      std::size_t width = cell.width;
+      std::string changed;
+      if (terminal.columns && width > widths[column]) {
+        text = changed = cut_to(text, widths[column]);
+        width = display_width(text);
+      }
+      if (terminal.colour) text = changed = terminal.paint(cell.tone, text);
+      if (!text.empty()) lines.append(std::exchange(padding, 0), ' ').append(text);
+      padding += widths[column] - std::min(widths[column], width) + column_gap;
     }
-    if (terminal.colour) text = changed = terminal.paint(cells_[i].tone, text);
-    lines += text;
-    if (column + 1 == columns_.size()) {
-      lines += '\n';
-    } else {
-      lines.append(widths[column] - std::min(widths[column], width) + column_gap, ' ');
-    }
+    lines += '\n';
   }
   return lines;
 }
 
 void Facts::add(std::string_view label, std::string_view text, Tone tone) {
-  if (!text.empty()) facts_.push_back({printable(label), printable(text), tone});
+  for (std::string& line : lines_of(text))
+    facts_.push_back({printable(std::exchange(label, "")), std::move(line), tone});
 }
 
 std::string Facts::render(const Terminal& terminal, std::size_t indent) const {

@@ -13,6 +13,7 @@ namespace schedulerd::ctl {
 struct Column {
   std::string_view title;
   std::size_t least = 0;  ///< The width down to which a narrow terminal may cut it; 0 if it stays whole.
+  bool spare = false;     ///< A narrow terminal leaves it out before it cuts another.
 };
 
 /// Any bytes: the table escapes them.
@@ -21,7 +22,8 @@ struct Cell {
   Tone tone = Tone::plain;
 };
 
-/// Aligned columns that fit the terminal. Holds a million rows in little more than their text.
+/// Aligned columns that fit the terminal; one whose cells are all empty is left out. Holds a million rows in little
+/// more than their text.
 class Table {
  public:
   explicit Table(std::vector<Column> columns);
@@ -41,6 +43,8 @@ class Table {
   };
 
   void store(const Cell& cell);
+
+  /// The width of each column; 0 for one that is left out.
   std::vector<std::size_t> fit(const Terminal& terminal, std::size_t cell_count) const;
 
   std::vector<Column> columns_;
@@ -51,7 +55,7 @@ class Table {
 /// Labels on the left, and beside each a text that wraps.
 class Facts {
  public:
-  /// Any bytes. Empty text adds nothing; an empty label continues the one above.
+  /// Any bytes, on any number of lines. Empty text adds nothing; an empty label continues the one above.
   void add(std::string_view label, std::string_view text, Tone tone = Tone::plain);
   std::string render(const Terminal& terminal, std::size_t indent = 0) const;
 

@@ -32,6 +32,17 @@ std::size_t character_width(std::string_view character) {
   return width < 0 ? 1 : width;
 }
 
+/// With the blanks before it. Chinese has none, so a word also ends after any wide character.
+std::string_view first_word(std::string_view text) {
+  std::size_t end = std::min(text.size(), text.find_first_not_of(' '));
+  while (end < text.size() && text[end] != ' ') {
+    const std::string_view character = first_character(text.substr(end));
+    end += character.size();
+    if (character_width(character) > 1) break;
+  }
+  return text.substr(0, end);
+}
+
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -90,17 +101,16 @@ std::string wrapped(std::string_view text, std::size_t indent, std::optional<std
   if (!columns || indent + display_width(text) <= *columns) return std::string{text};
   std::string lines;
   std::size_t column = indent;
-  for (const std::string& word : std::vector<std::string>(absl::StrSplit(std::string{text}, ' '))) {
-    const std::size_t width = display_width(word);
-    if (column > indent && column + 1 + width > *columns) {
+  while (!text.empty()) {
+    std::string_view word = first_word(text);
+    text.remove_prefix(word.size());
+    if (column > indent && column + display_width(word) > *columns) {
       lines.append("\n").append(indent, ' ');
       column = indent;
-    } else if (!lines.empty()) {
-      lines += ' ';
-      ++column;
+      word.remove_prefix(std::min(word.size(), word.find_first_not_of(' ')));
     }
     lines += word;
-    column += width;
+    column += display_width(word);
   }
   return lines;
 }

@@ -37,7 +37,7 @@ std::string cut_to(std::string_view text, std::size_t width);
 /// At least `width` columns.
 std::string padded(std::string_view text, std::size_t width);
 
-/// Broken at blanks so that it fits, given that it starts in column `indent`, where the further lines start too.
+/// Broken between words so that it fits, given that it starts in column `indent`, where the further lines start too.
 std::string wrapped(std::string_view text, std::size_t indent, std::optional<std::size_t> columns);
 
 }  // namespace schedulerd::ctl

@@ -32,6 +32,9 @@ constexpr std::array<Mark, 7> marks{{{'o', "•", Tone::good, "succeeded"},
 constexpr std::string_view load_label = "starts";
 constexpr std::size_t room_for_names = 20;
 
+/// Below more rows than these, the axis is drawn again.
+constexpr std::size_t rows_in_sight = 16;
+
 /// The span of time, cut into columns.
 struct Scale {
   Instant from;
@@ -141,13 +144,15 @@ std::string render_timeline(const Json& timeline, Zone zone, const Terminal& ter
     picture += padded(cut_to(printable(name), name_width), cells.empty() ? 0 : name_width + 2);
     picture.append(cells).append("\n");
   };
-  add_row("", terminal.paint(Tone::faint, draw_axis(scale, zone)));
+  const std::string axis = terminal.paint(Tone::faint, draw_axis(scale, zone));
+  add_row("", axis);
   for (const Json& row : timeline["rows"].items()) {
     add_row(row["job"].text(), draw_cells(row["cells"].text(), now_column, terminal));
   }
   std::string bars = sparkline(load, " ");
   absl::StripTrailingAsciiWhitespace(&bars);
   add_row(load_label, terminal.paint(Tone::busy, bars));
+  if (timeline["rows"].items().size() > rows_in_sight) add_row("", axis);
   if (now_column < scale.columns) {
     const bool fits = now_column + 5 <= scale.columns;
     add_row("", fits ? std::string(now_column, ' ') + "╵now" : std::string(now_column - 3, ' ') + "now╵");

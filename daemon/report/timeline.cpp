@@ -35,7 +35,11 @@ Result<Timeline> Timeline::over(std::string_view from, std::string_view length, 
   const Result<Duration> span = parse_duration(length.empty() ? "24h" : length);
   if (!span) return span.error().at("for");
   if (*span < 1ms) return Error{"for: the span is too short", R"(write a duration such as "6h")"};
-  if (from.empty()) return Timeline{now - *span / 2, *span, static_cast<std::size_t>(columns), now};
+  if (from.empty()) {
+    // Columns begin at round times, so that the runs of 03:00 are in the column of 03:00.
+    const Duration into_column = now.time_since_epoch() % std::max(*span / columns, 1us);
+    return Timeline{now - into_column - *span / 2, *span, static_cast<std::size_t>(columns), now};
+  }
   const Result<Instant> start = parse_time(from, Zone{}, now, Tense::past);
   if (!start) return start.error().at("from");
   return Timeline{*start, *span, static_cast<std::size_t>(columns), now};

@@ -55,6 +55,7 @@ def test_next(daemon):
     assert "Sun 2027-03-28 03:00:00 CEST" in daemon.ctl(*arguments).stdout
     assert daemon.ctl_json("next", "0 0 0 30 2 *") == []
     assert "61" in daemon.ctl("next", "61 * * * *", status=1).stderr
+    assert "no cron expression" in daemon.ctl("next", "daily", status=1).stderr
 
 
 def test_check(daemon):
@@ -73,8 +74,17 @@ def test_simulate(daemon):
     assert [(record["outcome"], record["count"]) for record in records] == [
         ("failed", 1), ("missed", 5), ("failed", 1), ("failed", 1)]
     stepped = daemon.ctl(*arguments, "--step", "2027-03-01T02:30/-2h", "--takes", "5m", env=UTC).stdout
-    assert stepped.count("2027-03-01 01:00:00  succeeded in 5m") == 2
+    assert stepped.count("2027-03-01 01:00:00 UTC  succeeded in 5m") == 2
     assert 'did you mean "clean"?' in daemon.ctl(*arguments, "--fail", "claen", status=1).stderr
+
+
+def test_simulate_reads_and_shows_times_in_the_zone_of_its_jobs(daemon):
+    jobs = [{**HOURLY, "zone": "Asia/Tokyo"},
+            {"name": "once", "at": "2027-03-01 00:30", "zone": "Asia/Tokyo", "command": "true"}]
+    done = daemon.ctl("simulate", "-", "--from", "2027-03-01", "--for", "3h", "--down", "01:45/45m",
+                      input=json.dumps(jobs), env=UTC)
+    assert re.findall(r"2027-03-01 (..:..):00 JST", done.stdout) == ["00:00", "00:30", "01:00", "02:30"]
+    assert done.stderr == ""
 
 
 def test_import_reports_the_line_that_it_leaves_out(daemon):

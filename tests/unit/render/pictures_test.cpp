@@ -36,7 +36,20 @@ TEST(Records, ReadBackWhatTheDaemonWrites) {
                       .signal = 15,
                       .node = "db1"};
   EXPECT_EQ(record_from(to_json(record)), record);
-  EXPECT_EQ(describe_fully(record), "timed out after 1.5s (manual, attempt 2, on db1)");
+  EXPECT_EQ(describe_fully(record), "timed out after 1.5s (manual, attempt 2) on db1");
+}
+
+TEST(RecordTable, HasAColumnForNodesOnlyIfARecordNamesOne) {
+  RecordTable records{{.zone = *Zone::named("Europe/Berlin")}};
+  records.add({.key = {1, 1}, .job = "dump", .due = noon(), .outcome = Outcome::missed});
+  EXPECT_EQ(records.table().render({}),
+            "RUN  JOB   TIME                     OUTCOME\n"
+            "1    dump  2027-03-01 13:00:00 CET  missed\n");
+  records.add({.key = {2, 1}, .job = "dump", .due = noon(), .outcome = Outcome::running, .node = "db1"});
+  EXPECT_EQ(records.table().render({}),
+            "RUN  JOB   NODE  TIME                     OUTCOME\n"
+            "1    dump        2027-03-01 13:00:00 CET  missed\n"
+            "2    dump  db1   2027-03-01 13:00:00 CET  running\n");
 }
 
 TEST(JobTable, ShowsWhatNeedsAttention) {

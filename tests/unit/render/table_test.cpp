@@ -25,6 +25,11 @@ TEST(CutTo, NeverSplitsAWideCharacter) {
   EXPECT_EQ(cut_to("数据库", 1), "…");
 }
 
+TEST(Wrapped, BreaksChineseAnywhereAndAPathNowhere) {
+  EXPECT_EQ(wrapped("每天备份数据库", 2, 9), "每天备\n  份数据\n  库");
+  EXPECT_EQ(wrapped("see /usr/local/bin/dump", 0, 9), "see\n/usr/local/bin/dump");
+}
+
 TEST(Table, AlignsByDisplayWidth) {
   EXPECT_EQ(two_jobs().render({}),
             "JOB         STATE    OUTCOME\n"
@@ -37,6 +42,13 @@ TEST(Table, CutsOnlyTheColumnsThatMayGiveWay) {
             "JOB       STATE    OUTCOME\n"
             "数据库…   running  failed, …\n"
             "poll      paused   -\n");
+}
+
+TEST(Table, LeavesOutASpareColumnBeforeItCutsAnother) {
+  Table table{{{.title = "WHEN", .spare = true}, {"OUTCOME", 8}}};
+  table.add({{"now"}, {"failed, exit 23"}});
+  EXPECT_EQ(table.render({.columns = 21}), "WHEN  OUTCOME\nnow   failed, exit 23\n");
+  EXPECT_EQ(table.render({.columns = 20}), "OUTCOME\nfailed, exit 23\n");
 }
 
 TEST(Table, FitsAnyTerminal) {
@@ -72,11 +84,12 @@ TEST(Facts, WrapBesideTheirLabels) {
   Facts facts;
   facts.add("Note", "the clocks go forward on Sunday");
   facts.add("Tags", "");
-  facts.add("", "more");
+  facts.add("", "more\nlines");
   EXPECT_EQ(facts.render({.columns = 24}),
             "Note  the clocks go\n"
             "      forward on Sunday\n"
-            "      more\n");
+            "      more\n"
+            "      lines\n");
 }
 
 }  // namespace
