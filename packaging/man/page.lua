@@ -11,7 +11,7 @@ local man_pages = {
 function Link(link)
   local page = link.target:match("^([%w-]+%.md)")
   if page then
-    local place = man_pages[page] or PANDOC_WRITER_OPTIONS.variables.docdir:render() .. "/" .. page
+    local place = man_pages[page] or tostring(PANDOC_WRITER_OPTIONS.variables.docdir) .. "/" .. page
     return link.content .. { pandoc.Space(), pandoc.Str("[" .. place .. "]") }
   end
 end

@@ -33,7 +33,7 @@ def test_starts_with_no_jobs_and_no_problems(container):
     assert (status["jobs"], status["problems"]) == (0, [])
     assert container.sh("stat --format=%a /var/lib/schedulerd") == "700"
     assert container.sh("journalctl --quiet --priority=warning --unit='schedulerd*'") == ""
-    assert container.sh("dpkg-query --show --showformat='${Version}' schedulerd").startswith(status["version"] + "-")
+    assert container.sh("dpkg-query --show --showformat='${Version}' schedulerd") == status["version"]
 
 
 def test_upgrade_keeps_edited_settings(container):
