@@ -78,11 +78,8 @@ class Engine {
   [[nodiscard]] std::optional<JobView> view(std::string_view job, Instant now) const;
   /// Every job, in no order. Cheap: take this and `view` them in slices.
   [[nodiscard]] std::vector<Job> jobs() const;
-  /// Up to `limit` times in (`after`, `until`] at which the job would run as it stands, leaving out coming times that
-  /// are paused or excluded. Of an interval, those before its first due time are left out, and a `fixedDelay` is
-  /// taken to run in no time.
-  [[nodiscard]] std::vector<Instant> due_times(std::string_view job, Instant after, Instant until,
-                                               std::size_t limit) const;
+  /// Of the job as it stands now; one that is unknown is never due.
+  [[nodiscard]] Forecast forecast(std::string_view job) const;
   /// Since when the job has had its present triggers.
   [[nodiscard]] std::optional<Instant> scheduled_since(std::string_view job) const;
   /// The names of the jobs that would run at once if `changes` were applied.

@@ -14,16 +14,16 @@ namespace {
 constexpr int most_exclusions_passed = 5'000;
 
 /// A cursor from which the trigger gives its times after `time`, though those may lie behind its own.
-Cursor cursor_before(const State& state, const Slot& slot, std::size_t index, Instant time) {
+Cursor cursor_before(const Slot& slot, std::string_view host, Instant now, std::size_t index, Instant time) {
   const Trigger& trigger = slot.job.triggers()[index];
   Cursor cursor = slot.cursor(index);
   if (cursor.phase == Cursor::Phase::held) {
-    return {slot.memory().move.to.value_or(state.now.wall) + trigger.interval, Cursor::Phase::going};
+    return {slot.memory().move.to.value_or(now) + trigger.interval, Cursor::Phase::going};
   }
-  if (time >= state.now.wall) return cursor;
+  if (time >= now) return cursor;
   if (trigger.kind == TriggerKind::cron || trigger.kind == TriggerKind::at) return {time - trigger.jitter};
   if (trigger.kind == TriggerKind::fixed_rate && cursor.phase == Cursor::Phase::going) {
-    const Instant first = DueTimes{slot.job, index, {slot.since()}, state.options.host}.first().value_or(cursor.mark);
+    const Instant first = DueTimes{slot.job, index, {slot.since()}, host}.first().value_or(cursor.mark);
     cursor.mark -= std::max(cursor.mark - first, Duration{}) / trigger.interval * trigger.interval;
   }
   return cursor;
@@ -36,9 +36,9 @@ struct Obstacles {
   Instant dropped = never;
 };
 
-Obstacles obstacles_of(const State& state, const Slot& slot) {
+Obstacles obstacles_of(const Slot& slot, std::string_view host) {
   const JobMemory& memory = slot.memory();
-  const Instant first = memory.move.to || memory.move.drops_next ? first_due(slot, state.options.host).first : never;
+  const Instant first = memory.move.to || memory.move.drops_next ? first_due(slot, host).first : never;
   Obstacles obstacles{.dropped = memory.move.drops_next ? first : never};
   if (memory.move.to) obstacles = {first, *memory.move.to, obstacles.dropped};
   if (memory.pause) {
@@ -70,14 +70,14 @@ void add_times(std::vector<Instant>& found, const DueTimes& times, const Trigger
 }
 
 /// `cursor_of` gives each trigger's cursor.
-std::vector<Instant> times_from(const State& state, const Slot& slot, auto cursor_of, Instant after, Instant until,
+std::vector<Instant> times_from(const Slot& slot, std::string_view host, auto cursor_of, Instant after, Instant until,
                                 std::size_t limit) {
   std::vector<Instant> found;
   if (!slot.job.policy().enabled) return found;
-  const Obstacles obstacles = obstacles_of(state, slot);
+  const Obstacles obstacles = obstacles_of(slot, host);
   for (std::size_t index = 0; index < slot.job.triggers().size(); ++index) {
-    add_times(found, {slot.job, index, cursor_of(index), state.options.host}, slot.job.triggers()[index], obstacles,
-              after, until, limit);
+    add_times(found, {slot.job, index, cursor_of(index), host}, slot.job.triggers()[index], obstacles, after, until,
+              limit);
   }
   const auto moved = slot.memory().move.to;
   if (moved && *moved > after && *moved <= until && *moved >= obstacles.until) found.push_back(*moved);
@@ -140,16 +140,18 @@ std::pair<Instant, const Trigger*> first_due(const Slot& slot, std::string_view 
   return first;
 }
 
-std::vector<Instant> due_times_of(const State& state, const Slot& slot, Instant after, Instant until,
-                                  std::size_t limit) {
-  const auto cursor_of = [&](std::size_t index) { return cursor_before(state, slot, index, after); };
-  return times_from(state, slot, cursor_of, after, until, limit);
+Forecast forecast_of(const State& state, const Slot& slot) {
+  return [copy = std::make_shared<const Slot>(slot.copy()), host = std::string_view{state.options.host},
+          now = state.now.wall](Instant after, Instant until, std::size_t limit) {
+    const auto cursor_of = [&](std::size_t index) { return cursor_before(*copy, host, now, index, after); };
+    return times_from(*copy, host, cursor_of, after, until, limit);
+  };
 }
 
 JobView view_of(const State& state, const Slot& slot, Instant now) {
   JobView view{.job = slot.job, .pause = slot.memory().pause, .failures = slot.memory().failures};
   const auto cursor_of = [&](std::size_t index) { return slot.cursor(index); };
-  if (const auto next = times_from(state, slot, cursor_of, Instant::min(), never, 1); !next.empty())
+  if (const auto next = times_from(slot, state.options.host, cursor_of, Instant::min(), never, 1); !next.empty())
     view.next = next[0];
   if (slot.last_success != Instant::min()) view.last_success = slot.last_success;
   for (const RunId id : state.runs.named(RunKind::job, slot.job.name())) {

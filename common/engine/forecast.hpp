@@ -14,10 +14,7 @@ namespace schedulerd {
 /// The earliest due time ahead of the cursors, or `never`, and the trigger that gives it.
 std::pair<Instant, const Trigger*> first_due(const Slot& slot, std::string_view host);
 
-/// See `Engine::due_times`.
-std::vector<Instant> due_times_of(const State& state, const Slot& slot, Instant after, Instant until,
-                                  std::size_t limit);
-
+Forecast forecast_of(const State& state, const Slot& slot);
 JobView view_of(const State& state, const Slot& slot, Instant now);
 std::vector<Trouble> troubles_of(const State& state, Instant now);
 std::string overdue_message(const Slot& slot);

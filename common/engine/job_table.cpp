@@ -2,6 +2,15 @@
 
 namespace schedulerd {
 
+Slot Slot::copy() const {
+  Slot twin;
+  twin.job = job;
+  twin.last_success = last_success;
+  twin.set_cursor(0, cursor(0));
+  if (extension_) twin.extend() = *extension_;
+  return twin;
+}
+
 Cursor Slot::cursor(std::size_t trigger) const {
   return trigger == 0 ? Cursor{mark_, phase_} : extension_->cursors[trigger - 1];
 }

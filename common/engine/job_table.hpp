@@ -68,6 +68,9 @@ class Slot {
   JobId id = 0;
   bool unsaved = false;
 
+  /// One that is in no table or agenda.
+  Slot copy() const;
+
   Cursor cursor(std::size_t trigger) const;
   void set_cursor(std::size_t trigger, Cursor cursor);
   /// One cursor for each of the job's triggers, all alike.

@@ -23,9 +23,10 @@ std::vector<Job> Engine::jobs() const {
   return jobs;
 }
 
-std::vector<Instant> Engine::due_times(std::string_view job, Instant after, Instant until, std::size_t limit) const {
+Forecast Engine::forecast(std::string_view job) const {
   const Slot* slot = state_->jobs.find(job);
-  return slot != nullptr ? due_times_of(*state_, *slot, after, until, limit) : std::vector<Instant>{};
+  if (slot != nullptr) return forecast_of(*state_, *slot);
+  return [](Instant, Instant, std::size_t) { return std::vector<Instant>{}; };
 }
 
 std::optional<Instant> Engine::scheduled_since(std::string_view job) const {

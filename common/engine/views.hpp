@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/job/job.hpp"
 
@@ -32,6 +34,11 @@ struct JobView {
   std::int64_t failures = 0;  ///< In a row.
   std::optional<Instant> last_success;
 };
+
+/// Gives up to `limit` times in (`after`, `until`] at which one job would run, leaving out coming times that are paused
+/// or excluded. Of an interval, those before its first due time are left out, and a `fixedDelay` is taken to run in no
+/// time. A search may be long, so it holds a copy of what it needs, and any thread may call it while the engine lives.
+using Forecast = std::function<std::vector<Instant>(Instant after, Instant until, std::size_t limit)>;
 
 /// Something that needs an operator's attention, for as long as it does.
 struct Trouble {

@@ -60,7 +60,7 @@ class Daemon {
   ~Daemon() {
     // The threads work on what the tasks own, and the tasks on everything else.
     definitions_.stop();
-    for (Worker* worker : {&quick_.worker, &bulk_.worker, &users_}) worker->stop();
+    for (Worker* worker : {&quick_.worker, &bulk_.worker, &guests_.worker, &users_}) worker->stop();
     loop_.drop_tasks();
   }
 
@@ -161,12 +161,14 @@ class Daemon {
       }};
   Archive quick_{loop_, "quick", new_reader()};
   Archive bulk_{loop_, "bulk", new_reader()};
+  Archive guests_{loop_, "guests", new_reader()};
   Worker users_{loop_, "users"};
   Turnstile submitting_{loop_};
   Status metrics_status_;
   std::optional<ListenAddress> metrics_address_;
-  const Parts parts_{options_,    read_clocks().wall, loop_,  engine_, *store_, feed_,       runner_,
-                     dispatcher_, definitions_,       quick_, bulk_,   users_,  submitting_, metrics_status_};
+  const Parts parts_{options_, read_clocks().wall, loop_,          engine_, *store_, feed_,
+                     runner_,  dispatcher_,        definitions_,   quick_,  bulk_,   guests_,
+                     users_,   submitting_,        metrics_status_};
   MetricsServer metrics_{loop_, [this] { return gather_metrics(parts_, {}); }};
   std::optional<ControlServer> control_;
   bool stopping_ = false;

@@ -115,17 +115,20 @@ Task<Status> report_status(Session& session) {
 }
 
 Task<Status> report_metrics(Session& session) {
-  Result<std::string> metrics = co_await gather_metrics(session, session.caller);
+  Result<Pieces> metrics = co_await gather_metrics(session, session.caller);
   if (!metrics) co_return metrics.error();
-  const std::string text = co_await session.bulk.worker.run(
-      [&] { return Json{}.add("text", session.caller.shown(*std::move(metrics))).dump(); });
-  co_await session.call.reply_at_length(text);
+  co_await session.call.write(R"({"text":")");
+  for (std::string& piece : *metrics) {
+    const std::string quoted = Json{session.caller.shown(std::move(piece))}.dump();
+    co_await session.call.write(std::string_view{quoted}.substr(1, quoted.size() - 2));
+  }
+  session.call.finish(R"("})");
   co_return Status{};
 }
 
 }  // namespace
 
-Task<Result<std::string>> gather_metrics(const Parts& parts, Caller caller) {
+Task<Result<Pieces>> gather_metrics(const Parts& parts, Caller caller) {
   Readings readings{.owner = caller.owner, .started = parts.started};
   readings.jobs = co_await visible_views(parts, caller);
   const std::vector<Trouble> troubles = co_await visible_troubles(parts, caller);

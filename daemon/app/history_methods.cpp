@@ -47,12 +47,15 @@ Task<Status> list_history(Session& session) {
   while (left > 0 && !session.call.stream().gone()) {
     query.limit = std::min(left, history_page);
     Result<std::string> text = co_await archive.worker.run([&]() -> Result<std::string> {
-      const auto page = archive.reader.history(query);
+      auto page = archive.reader.history(query);
       if (!page) return page.error();
       left = page->size() < query.limit ? 0 : left - page->size();
       std::string items;
-      for (const Record& record : *page) {
-        append_item(items, session.caller.shown_json(to_json(record)));
+      for (Record& record : *page) {
+        record.job = session.caller.shown(std::move(record.job));
+        record.reason = session.caller.shown(std::move(record.reason));
+        if (!items.empty()) items += ',';
+        dump_to(record, items);
         query.before = record.key;
       }
       return items;

@@ -15,31 +15,12 @@ namespace schedulerd {
 namespace {
 
 constexpr std::int64_t max_next_times = 100'000;
-
-DueTimes due_times_of(const Engine& engine, std::string_view job) {
-  return [&engine, job](Instant after, Instant until, std::size_t limit) {
-    return engine.due_times(job, after, until, limit);
-  };
-}
+constexpr std::size_t jobs_at_once = 512;
 
 Task<Status> list_jobs(Session& session) {
   const Result<Words> names = co_await select_jobs(session, Unselected::all);
   if (!names) co_return names.error();
   co_return co_await send_summaries(session, *names, ListReply{session.call}, session.param("failed").flag());
-}
-
-Task<Json> next_times(const Session& session, const Job& job, Instant after, std::size_t count) {
-  const Instant until = after + std::chrono::years{400};
-  Json::Array times;
-  while (times.size() < count) {
-    const auto some =
-        session.engine.due_times(job.name(), after, until, std::min<std::size_t>(count - times.size(), 100));
-    if (some.empty()) break;
-    times.insert(times.end(), some.begin(), some.end());
-    after = some.back();
-    co_await session.loop.share();
-  }
-  co_return times;
 }
 
 Json notes_on(const Job& job, Instant from, const Problems& problems) {
@@ -59,7 +40,8 @@ Task<Status> inspect_job(Session& session) {
   const Job job = session.engine.find(name);
   const Instant now = read_clocks().wall;
   const std::int64_t count = session.number("count", 5);
-  if (count > max_next_times) co_return Error{"count is at most " + std::to_string(max_next_times)};
+  const std::int64_t most = session.caller.is_guest() ? max_next_times / 100 : max_next_times;
+  if (count > most) co_return Error{"count is at most " + std::to_string(most)};
   const Json& asked = session.param("from");
   const Result<Instant> from =
       asked.is_null() ? now : parse_time(asked.text(), zone_for(session.engine, name), now, Tense::past);
@@ -68,17 +50,20 @@ Task<Status> inspect_job(Session& session) {
   if (!summary) co_return summary.error();
   if (summary->is_null()) co_return co_await no_such_job(session, name);
 
-  const HistoryQuery query{.job = name};
-  const auto records = co_await session.quick.worker.run([&] { return session.quick.reader.history(query); });
+  const Forecast forecast = session.engine.forecast(name);
+  Archive& archive = session.own(session.quick);
+  std::vector<Instant> times;
+  const auto records = co_await archive.worker.run([&] {
+    times = forecast(*from, *from + std::chrono::years{400}, count);
+    return archive.reader.history({.job = name});
+  });
   if (!records) co_return records.error();
   Json::Array recent;
   for (const Record& record : *records) recent.push_back(to_json(record));
-  Json times = Json::Array{};
-  if (job) times = co_await next_times(session, job, *from, count);
   summary->add("definition", job ? to_json(job) : Json{});
   summary->add("words", job ? schedule_in_words(job) : "");
   summary->add("zone", zone_for(session.engine, name).name());
-  summary->add("nextTimes", std::move(times));
+  summary->add("nextTimes", Json::Array(times.begin(), times.end()));
   summary->add("notes", job ? notes_on(job, *from, session.definitions.standing()->problems) : Json::Array{});
   summary->add("recent", std::move(recent));
   co_return session.reply(*std::move(summary));
@@ -90,7 +75,7 @@ Task<Status> export_jobs(Session& session) {
   ListReply list{session.call, R"({"jobs":[)", "]}"};
   for (auto name = names->begin(); name != names->end() && !session.call.stream().gone();) {
     std::vector<Job> jobs;
-    for (; name != names->end() && jobs.size() < 512; ++name) {
+    for (; name != names->end() && jobs.size() < jobs_at_once; ++name) {
       if (Job job = session.engine.find(*name)) jobs.push_back(std::move(job));
     }
     std::string items;
@@ -106,15 +91,18 @@ Task<Status> export_jobs(Session& session) {
 Task<Status> explain_time(Session& session) {
   const std::string name = session.job_name();
   const Instant now = read_clocks().wall;
-  const auto question = ask_why({name, session.engine.view(name, now), session.engine.scheduled_since(name)},
-                                session.param("time").text(), now, due_times_of(session.engine, name));
-  if (!question) co_return question.error();
+  const WhySubject subject{name, session.engine.view(name, now), session.engine.scheduled_since(name)};
+  const Forecast forecast = session.engine.forecast(name);
   // The engine may be past a due time whose record is still on its way.
   co_await session.dispatcher.stored();
-  Result<Json> answer = co_await session.quick.worker.run([&] { return answer_why(session.quick.reader, *question); });
-  if (answer) co_return session.reply(*std::move(answer));
-  if (question->subject.view) co_return answer.error();
-  co_return co_await no_such_job(session, name);
+  Archive& archive = session.own(session.quick);
+  Result<Json> answer = co_await archive.worker.run([&]() -> Result<Json> {
+    const auto question = ask_why(subject, session.param("time").text(), now, forecast);
+    return question ? answer_why(archive.reader, *question) : question.error();
+  });
+  if (!answer) co_return answer.error();
+  if (answer->is_null()) co_return co_await no_such_job(session, name);
+  co_return session.reply(*std::move(answer));
 }
 
 Task<Status> draw_timeline(Session& session) {
@@ -124,18 +112,28 @@ Task<Status> draw_timeline(Session& session) {
   if (!timeline) co_return timeline.error();
   const Result<Words> names = co_await select_jobs(session, Unselected::all);
   if (!names) co_return names.error();
-  for (const std::string& name : *names) {
-    if (session.call.stream().gone()) co_return Status{};
-    if (const auto view = session.engine.view(name, now)) timeline->add(*view, due_times_of(session.engine, name));
-    co_await session.loop.share();
+  Archive& archive = session.own(session.bulk);
+  // A guest's rows may take long, and other guests wait for them.
+  const std::size_t at_once = session.caller.is_guest() ? 1 : jobs_at_once;
+  ListReply rows{session.call, R"({"rows":[)", "],"};
+  for (auto name = names->begin(); name != names->end() && !session.call.stream().gone();) {
+    std::vector<Timeline::Subject> jobs;
+    for (; name != names->end() && jobs.size() < at_once; ++name) {
+      if (auto view = session.engine.view(*name, now))
+        jobs.push_back({*std::move(view), session.engine.forecast(*name)});
+      co_await session.loop.share();
+    }
+    Result<std::string> text = co_await archive.worker.run([&]() -> Result<std::string> {
+      Result<Json::Array> drawn = timeline->draw(jobs, archive.reader);
+      if (!drawn) return drawn.error();
+      std::string items;
+      for (Json& row : *drawn) append_item(items, session.caller.shown_json(std::move(row)));
+      return items;
+    });
+    if (!text) co_return text.error();
+    co_await rows.add(*std::move(text));
   }
-  const auto text = co_await session.bulk.worker.run([&]() -> Result<std::string> {
-    Result<Json> picture = std::move(*timeline).finish(session.bulk.reader);
-    if (!picture) return picture.error();
-    return session.caller.shown_json(*std::move(picture)).dump();
-  });
-  if (!text) co_return text.error();
-  co_await session.call.reply_at_length(*text);
+  rows.finish(timeline->frame().dump().substr(1));
   co_return Status{};
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/app/caller.hpp"
 #include "daemon/app/parts.hpp"
 #include "daemon/control/call.hpp"
+#include "daemon/report/metrics.hpp"
 
 namespace schedulerd {
 
@@ -22,6 +23,9 @@ struct Session : Parts {
   }
   /// The full name of what the parameter `job` names.
   std::string job_name() const { return caller.full_name(param("job").text()); }
+
+  /// Where to do work whose length the caller decides, so that a guest's keeps no administrator waiting.
+  Archive& own(Archive& usual) const { return caller.is_guest() ? guests : usual; }
 
   Status reply(Json result) const;
   Status refuse(const Error& error, const Problems& problems) const;
@@ -63,6 +67,6 @@ std::vector<Method> daemon_methods();
 Task<> handle_call(const Parts& parts, Call& call);
 
 /// Prometheus text about what the caller may see.
-Task<Result<std::string>> gather_metrics(const Parts& parts, Caller caller);
+Task<Result<Pieces>> gather_metrics(const Parts& parts, Caller caller);
 
 }  // namespace schedulerd

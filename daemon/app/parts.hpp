@@ -17,9 +17,10 @@ struct Parts {
   RunnerLink& runner;
   Dispatcher& dispatcher;
   Definitions& definitions;
-  Archive& quick;  ///< For work that costs the same at any number of jobs,
-  Archive& bulk;   ///< and for the rest.
-  Worker& users;   ///< For the user database, which may hang.
+  Archive& quick;   ///< For work that costs the same at any number of jobs,
+  Archive& bulk;    ///< and for the rest.
+  Archive& guests;  ///< For work that a user named by `access` can make long.
+  Worker& users;    ///< For the user database, which may hang.
   Turnstile& submitting;
   const Status& metrics_listener;
 };

@@ -50,7 +50,7 @@ void sort_unique(Words& names) {
 Task<> scan(const Parts& parts, const Caller& caller, Filter& filter, Words& names) {
   std::vector<Job> jobs = parts.engine.jobs();
   const auto standing = parts.definitions.standing();
-  co_await parts.bulk.worker.run([&] {
+  co_await (caller.is_guest() ? parts.guests : parts.bulk).worker.run([&] {
     if (!filter.globs.empty()) match_whole_characters();
     const auto consider = [&](std::string_view name, std::span<const std::string> tags) {
       if (caller.sees(name) && filter.takes(std::string{caller.short_name(name)}, tags)) names.emplace_back(name);
@@ -124,7 +124,7 @@ Task<Error> no_such_job(const Session& session, std::string name) {
   }
   const Caller& caller = session.caller;
   const Words names = co_await visible_jobs(session, caller);
-  const std::string remedy = co_await session.bulk.worker.run([&] {
+  const std::string remedy = co_await session.own(session.bulk).worker.run([&] {
     std::vector<std::string_view> candidates;
     for (const std::string& other : names) candidates.push_back(caller.short_name(other));
     return did_you_mean(caller.short_name(name), candidates);

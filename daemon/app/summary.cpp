@@ -17,15 +17,12 @@ Json pause_json(const std::optional<Pause>& pause) {
 }
 
 /// Null if the job has gone meanwhile or, with `failed`, is doing well.
-Result<Json> summarize(Reader& reader, const Standing& standing, const std::string& name,
-                       const std::optional<JobView>& view, bool failed) {
+Json summarize(const Standing& standing, const std::string& name, const std::optional<JobView>& view,
+               const std::optional<Record>& last, bool failed) {
   const auto found = standing.invalid.find(name);
   const InvalidJob* invalid = found == standing.invalid.end() ? nullptr : &found->second;
-  if (!view && !invalid) return Json{};
-  const auto totals = reader.totals(name);
-  if (!totals) return totals.error();
-  const std::optional<Record>& last = totals->last_run;
-  if (failed && !invalid && view->failures == 0 && !(last && is_failure(last->outcome))) return Json{};
+  if (!view && !invalid) return {};
+  if (failed && !invalid && view->failures == 0 && !(last && is_failure(last->outcome))) return {};
 
   const JobView shown = view.value_or(JobView{});
   const Job& job = shown.job;
@@ -44,7 +41,7 @@ Result<Json> summarize(Reader& reader, const Standing& standing, const std::stri
   summary.emplace_back("failures", shown.failures);
   summary.emplace_back("pause", pause_json(shown.pause));
   summary.emplace_back("problem", invalid ? Json{invalid->why} : Json{});
-  return Json{std::move(summary)};
+  return summary;
 }
 
 }  // namespace
@@ -52,8 +49,9 @@ Result<Json> summarize(Reader& reader, const Standing& standing, const std::stri
 Task<Result<Json>> summary_of(const Session& session, std::string name) {
   const auto standing = session.definitions.standing();
   const std::optional<JobView> view = session.engine.view(name, read_clocks().wall);
-  co_return co_await session.quick.worker.run(
-      [&] { return summarize(session.quick.reader, *standing, name, view, false); });
+  const auto totals = co_await session.quick.worker.run([&] { return session.quick.reader.totals(name); });
+  if (!totals) co_return totals.error();
+  co_return summarize(*standing, name, view, totals->last_run, false);
 }
 
 Task<Status> send_summaries(const Session& session, std::span<const std::string> names, ListReply list, bool failed) {
@@ -69,11 +67,12 @@ Task<Status> send_summaries(const Session& session, std::span<const std::string>
       co_await session.loop.share();
     }
     Result<std::string> text = co_await archive.worker.run([&]() -> Result<std::string> {
+      const auto last_runs = archive.reader.last_runs(std::vector<std::string_view>{some.begin(), some.end()});
+      if (!last_runs) return last_runs.error();
       std::string items;
       for (std::size_t index = 0; index < some.size(); ++index) {
-        Result<Json> summary = summarize(archive.reader, *standing, some[index], views[index], failed);
-        if (!summary) return summary.error();
-        if (!summary->is_null()) append_item(items, session.caller.shown_json(*std::move(summary)));
+        Json summary = summarize(*standing, some[index], views[index], (*last_runs)[index], failed);
+        if (!summary.is_null()) append_item(items, session.caller.shown_json(std::move(summary)));
       }
       return items;
     });

@@ -60,7 +60,8 @@ class ListReply {
 
   /// `items` is the text of one item, of several with commas between them, or of none.
   Task<> add(std::string items);
-  void finish() { call_.finish((empty_ ? text_ : "").append(closing_)); }
+  /// `more` goes after the closing, for what is known only at the end.
+  void finish(std::string_view more = "") { call_.finish((empty_ ? text_ : "").append(closing_).append(more)); }
 
  private:
   Call& call_;

@@ -8,16 +8,21 @@ namespace {
 constexpr std::size_t max_scrapers = 16;
 constexpr std::size_t max_header_bytes = 16 << 10;
 
-Task<> respond(Stream& stream, std::string_view status, std::string body) {
-  constexpr std::size_t piece_bytes = 64 << 10;
+Task<> respond(Stream& stream, std::string_view status, std::vector<std::string> body) {
+  std::size_t length = 0;
+  for (const std::string& piece : body) length += piece.size();
   stream.send(
       fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
                   "Content-Length: {}\r\nConnection: close\r\n\r\n",
-                  status, body.size()));
-  for (std::size_t sent = 0; sent < body.size(); sent += piece_bytes) {
-    stream.send(std::string_view{body}.substr(sent, piece_bytes));
+                  status, length));
+  for (const std::string& piece : body) {
+    stream.send(piece);
     co_await stream.drain();
   }
+}
+
+Task<> decline(Stream& stream, std::string_view status, const std::string& why) {
+  return respond(stream, status, {why + '\n'});
 }
 
 }  // namespace
@@ -45,13 +50,13 @@ Task<> MetricsServer::serve(Descriptor socket) {
     if (!more || header.size() > max_header_bytes) co_return;
   }
   if (!header.starts_with("GET /metrics ") && !header.starts_with("GET /metrics?")) {
-    co_return co_await respond(stream, "404 Not Found", "try GET /metrics\n");
+    co_return co_await decline(stream, "404 Not Found", "try GET /metrics");
   }
   auto pass = co_await rendering_.enter();
   if (stream.gone()) co_return;
-  Result<std::string> text = co_await render_();
+  auto text = co_await render_();
   pass.reset();
-  if (!text) co_return co_await respond(stream, "503 Service Unavailable", text.error().message);
+  if (!text) co_return co_await decline(stream, "503 Service Unavailable", text.error().message);
   co_await respond(stream, "200 OK", *std::move(text));
 }
 

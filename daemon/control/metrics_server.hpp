@@ -4,6 +4,7 @@
 #include <list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daemon/control/listener.hpp"
 #include "daemon/host/stream.hpp"
@@ -13,7 +14,8 @@ namespace schedulerd {
 /// Answers `GET /metrics`, one request a connection.
 class MetricsServer {
  public:
-  using Render = std::function<Task<Result<std::string>>()>;
+  /// Gives the text in pieces.
+  using Render = std::function<Task<Result<std::vector<std::string>>>()>;
 
   MetricsServer(Loop& loop, Render render) : loop_(loop), render_(std::move(render)), rendering_(loop) {}
 

@@ -25,14 +25,14 @@ Result<Span> span_named_by(std::string_view text, Zone zone, Instant now) {
   return Span{minute, minute + 1min - tick};
 }
 
-std::optional<Instant> first_due(const DueTimes& due_times, Instant after, Instant until) {
+std::optional<Instant> first_due(const Forecast& due_times, Instant after, Instant until) {
   if (after >= until) return std::nullopt;
   const std::vector<Instant> times = due_times(after, until, 1);
   return times.empty() ? std::nullopt : std::optional{times.front()};
 }
 
 /// By halving, since a schedule only looks forward.
-std::optional<Instant> last_due(const DueTimes& due_times, Instant after, Instant until) {
+std::optional<Instant> last_due(const Forecast& due_times, Instant after, Instant until) {
   std::optional<Instant> last = first_due(due_times, after, until);
   while (last && *last < until) {
     const Instant middle = *last + (until - *last) / 2;
@@ -61,7 +61,7 @@ void match_crons(const Job& job, WhyQuestion& question) {
 
 }  // namespace
 
-Result<WhyQuestion> ask_why(WhySubject subject, std::string_view time, Instant now, const DueTimes& due_times) {
+Result<WhyQuestion> ask_why(WhySubject subject, std::string_view time, Instant now, const Forecast& due_times) {
   WhyQuestion question{.subject = std::move(subject), .now = now};
   const std::optional<JobView>& view = question.subject.view;
   if (view && !view->job.triggers().empty()) question.zone = view->job.triggers().front().zone;

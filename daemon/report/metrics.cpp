@@ -9,6 +9,8 @@
 namespace schedulerd {
 namespace {
 
+constexpr std::size_t piece_bytes = 48 << 10;
+
 /// The samples of one metric, which Prometheus wants together under their heading.
 class Family {
  public:
@@ -25,25 +27,25 @@ class Family {
     return value ? add(labels, *value) : *this;
   }
 
-  void move_to(std::string& text) {
-    const std::string samples = std::move(samples_);
-    if (samples.empty()) return;
-    text +=
-        fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help_, name_.ends_with("_total") ? "counter" : "gauge");
-    text += samples;
-  }
+  void move_to(Pieces& text) { std::ranges::move(pieces_, std::back_inserter(text)); }
 
  private:
   Family& sample(std::string_view labels, std::string_view value) {
-    samples_ += name_;
-    if (!labels.empty()) samples_.append("{").append(labels).append("}");
-    samples_.append(" ").append(value).append("\n");
+    if (pieces_.empty()) {
+      const char* type = name_.ends_with("_total") ? "counter" : "gauge";
+      pieces_.push_back(fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help_, type));
+    } else if (pieces_.back().size() > piece_bytes) {
+      pieces_.emplace_back().reserve(piece_bytes + 1024);
+    }
+    std::string& text = pieces_.back().append(name_);
+    if (!labels.empty()) text.append("{").append(labels).append("}");
+    text.append(" ").append(value).append("\n");
     return *this;
   }
 
   std::string name_;
   std::string_view help_;
-  std::string samples_;
+  Pieces pieces_;
 };
 
 std::string label(std::string_view name, std::string_view value) {
@@ -88,16 +90,16 @@ struct JobFamilies {
     lateness.add(job, totals.last_lateness);
   }
 
-  void move_to(std::string& text) {
+  void move_to(Pieces& text) {
     for (Family* family : {&state, &next, &failures, &runs, &success, &duration, &lateness}) family->move_to(text);
   }
 };
 
-Status write_jobs(std::string& text, Reader& reader, const Readings& readings) {
+Status write_jobs(Pieces& text, Reader& reader, const Readings& readings) {
   std::vector<std::pair<std::string_view, const JobView*>> jobs;
   jobs.reserve(readings.jobs.size());
   for (const JobView& view : readings.jobs) jobs.emplace_back(view.job.name(), &view);
-  std::sort(jobs.begin(), jobs.end());
+  if (!std::ranges::is_sorted(jobs)) std::ranges::sort(jobs);
 
   JobFamilies families{.owner_prefix = readings.owner.empty() ? 0 : readings.owner.size() + 1};
   auto job = jobs.begin();
@@ -110,7 +112,7 @@ Status write_jobs(std::string& text, Reader& reader, const Readings& readings) {
   return read;
 }
 
-void write_daemon(std::string& text, const Readings& readings) {
+void write_daemon(Pieces& text, const Readings& readings) {
   const Census& census = readings.census;
   Family{"build_info", "The daemon's version."}.add(label("version", SCHEDULERD_VERSION), 1).move_to(text);
   Family{"start_timestamp_seconds", "When the daemon started."}.add("", readings.started).move_to(text);
@@ -127,7 +129,7 @@ void write_daemon(std::string& text, const Readings& readings) {
   problems.move_to(text);
 }
 
-void write_pools(std::string& text, const std::vector<PoolView>& pools) {
+void write_pools(Pieces& text, const std::vector<PoolView>& pools) {
   Family limit{"pool_limit", "How many runs the pool allows at once."};
   Family queue{"pool_queue_limit", "How many runs may wait for the pool."};
   Family running{"pool_running", "Runs that hold a slot of the pool."};
@@ -148,8 +150,8 @@ std::int64_t count_paused(std::span<const JobView> jobs) {
   return std::ranges::count_if(jobs, [](const JobView& view) { return view.pause.has_value(); });
 }
 
-Result<std::string> render_metrics(Reader& reader, const Readings& readings) {
-  std::string text;
+Result<Pieces> render_metrics(Reader& reader, const Readings& readings) {
+  Pieces text;
   write_daemon(text, readings);
   write_pools(text, readings.pools);
 

@@ -25,7 +25,10 @@ struct Readings {
 
 std::int64_t count_paused(std::span<const JobView> jobs);
 
+/// A text that may be too long to copy, cut at the ends of lines.
+using Pieces = std::vector<std::string>;
+
 /// On any thread: Prometheus text, for the method `metrics` and for the listener.
-Result<std::string> render_metrics(Reader& reader, const Readings& readings);
+Result<Pieces> render_metrics(Reader& reader, const Readings& readings);
 
 }  // namespace schedulerd

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t most_columns = 1000;
 constexpr std::size_t times_per_request = 64;
-constexpr std::size_t most_known_crons = 256;
+constexpr std::size_t most_known_crons = 1024;
 
 /// The job's one trigger, if nothing bends it.
 const Trigger* plain_trigger(const JobView& view) {
@@ -58,18 +58,17 @@ Instant Timeline::start_of(std::size_t column) const {
   return from_ + ((to_ - from_) * static_cast<std::int64_t>(column) + Duration{columns - 1}) / columns;
 }
 
-void Timeline::add(const JobView& view, const DueTimes& due_times) {
-  Row& row = rows_.emplace_back(Row{view.job, std::string(load_.size(), ' ')});
-  if (!view.next || *view.next >= to_ || now_ >= to_) return;
-  const Load starts = coming(view, due_times);
+void Timeline::draw_coming(const Subject& job, std::string& cells) {
+  if (!job.view.next || *job.view.next >= to_ || now_ >= to_) return;
+  const Load starts = coming(job.view, job.due_times);
   for (std::size_t column = 0; column < starts.size(); ++column) {
-    if (starts[column] > 0) row.cells[column] = 'd';
+    if (starts[column] > 0) cells[column] = 'd';
     load_[column] += starts[column];
   }
 }
 
 /// Frequent jobs are many due times each, so the common kinds are not asked for one by one.
-Timeline::Load Timeline::coming(const JobView& view, const DueTimes& due_times) {
+Timeline::Load Timeline::coming(const JobView& view, const Forecast& due_times) {
   const Trigger* trigger = plain_trigger(view);
   if (trigger == nullptr) return coming_one_by_one(due_times);
   if (trigger->kind == TriggerKind::fixed_rate || trigger->kind == TriggerKind::fixed_delay) {
@@ -80,9 +79,9 @@ Timeline::Load Timeline::coming(const JobView& view, const DueTimes& due_times) 
   if (trigger->kind != TriggerKind::cron) return coming_one_by_one(due_times);
 
   const std::tuple key{&view.job.profile(), view.job.cron_text(0), *view.next};
-  if (const auto known = known_crons_.find(key); known != known_crons_.end()) return known->second;
+  if (const auto known = known_crons_.find(key); known != known_crons_.end()) return known->second.starts;
   if (known_crons_.size() == most_known_crons) known_crons_.clear();
-  return known_crons_[key] = coming_one_by_one(due_times);
+  return known_crons_.emplace(key, KnownCron{view.job, coming_one_by_one(due_times)}).first->second.starts;
 }
 
 Timeline::Load Timeline::coming_evenly(Instant first, Duration interval) const {
@@ -99,7 +98,7 @@ Timeline::Load Timeline::coming_evenly(Instant first, Duration interval) const {
 }
 
 /// Where one column holds more than `times_per_request`, the rest of it is taken to go on at the same rate.
-Timeline::Load Timeline::coming_one_by_one(const DueTimes& due_times) const {
+Timeline::Load Timeline::coming_one_by_one(const Forecast& due_times) const {
   Load starts(load_.size());
   for (Instant after = std::max(now_, from_ - Duration{1}); after < to_ - Duration{1};) {
     const std::vector<Instant> times = due_times(after, to_ - Duration{1}, times_per_request);
@@ -116,7 +115,7 @@ Timeline::Load Timeline::coming_one_by_one(const DueTimes& due_times) const {
   return starts;
 }
 
-void Timeline::draw(const Mark& mark, std::string& cells) {
+void Timeline::draw_past(const Mark& mark, std::string& cells) {
   if (mark.started && from_ <= *mark.started && *mark.started < to_) ++load_[column_of(*mark.started)];
   const char letter = letter_of(mark.outcome);
   Span span{mark.started.value_or(mark.span.first), is_open(mark.outcome) ? now_ : mark.span.last};
@@ -136,22 +135,25 @@ void Timeline::draw(const Mark& mark, std::string& cells) {
   for (std::size_t column = column_of(span.first); column <= last; ++column) paint(cells[column], letter);
 }
 
-Result<Json> Timeline::finish(Reader& reader) && {
-  std::sort(rows_.begin(), rows_.end(), [](const Row& a, const Row& b) { return a.job.name() < b.job.name(); });
+Result<Json::Array> Timeline::draw(std::span<const Subject> jobs, Reader& reader) {
   std::vector<std::string_view> names;
-  names.reserve(rows_.size());
-  for (const Row& row : rows_) names.push_back(row.job.name());
+  std::vector<std::string> cells(jobs.size(), std::string(load_.size(), ' '));
+  for (std::size_t row = 0; row < jobs.size(); ++row) {
+    names.push_back(jobs[row].view.job.name());
+    draw_coming(jobs[row], cells[row]);
+  }
   const Status drawn = reader.each_mark(names, {from_, to_ - Duration{1}},
-                                        [&](std::size_t row, const Mark& mark) { draw(mark, rows_[row].cells); });
+                                        [&](std::size_t row, const Mark& mark) { draw_past(mark, cells[row]); });
   if (!drawn) return drawn.error();
 
-  Json::Array rows;
-  rows.reserve(rows_.size());
-  for (Row& row : rows_) rows.emplace_back(Json::Object{{"job", row.job.name()}, {"cells", std::move(row.cells)}});
-  Json result{Json::Object{{"from", from_}, {"to", to_}, {"now", now_}}};
-  result.add("load", Json::Array(load_.begin(), load_.end()));
-  result.add("rows", std::move(rows));
-  return result;
+  Json::Array rows(jobs.size());
+  for (std::size_t row = 0; row < jobs.size(); ++row)
+    rows[row].add("job", names[row]).add("cells", std::move(cells[row]));
+  return rows;
+}
+
+Json Timeline::frame() const {
+  return Json::Object{{"from", from_}, {"to", to_}, {"now", now_}, {"load", Json::Array(load_.begin(), load_.end())}};
 }
 
 }  // namespace schedulerd

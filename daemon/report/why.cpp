@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/base/text.hpp"
 #include "daemon/report/severity.hpp"
 #include "daemon/report/story.hpp"
 
@@ -195,9 +194,7 @@ Result<Json> answer_why(Reader& reader, const WhyQuestion& question) {
   if (!totals) return totals.error();
 
   const bool on_record = !found->within.empty() || found->before || found->after || totals->pruned;
-  if (!question.subject.view && !on_record) {
-    return Error{fmt::format("there is no job {}", in_quotes(job)), "schedctl list shows the jobs"};
-  }
+  if (!question.subject.view && !on_record) return Json{};
   return Inquiry{question, std::move(*totals), std::move(*found)}.answer();
 }
 

@@ -6,7 +6,6 @@
 
 #include "common/base/json.hpp"
 #include "common/engine/views.hpp"
-#include "daemon/report/due_times.hpp"
 #include "daemon/store/reader.hpp"
 
 namespace schedulerd {
@@ -30,10 +29,10 @@ struct WhyQuestion {
   std::optional<Instant> due_after;   ///< and the first after it.
 };
 
-/// On the engine's thread. `time` is as the user wrote it, or empty; it covers the day, minute or second that it names.
-Result<WhyQuestion> ask_why(WhySubject subject, std::string_view time, Instant now, const DueTimes& due_times);
+/// `time` is as the user wrote it, or empty; it covers the day, minute or second that it names.
+Result<WhyQuestion> ask_why(WhySubject subject, std::string_view time, Instant now, const Forecast& due_times);
 
-/// On any thread: the result of the method `why`. Fails for a job that has neither a definition nor a record.
+/// The result of the method `why`, or null for a job that has neither a definition nor a record.
 Result<Json> answer_why(Reader& reader, const WhyQuestion& question);
 
 }  // namespace schedulerd

@@ -72,6 +72,8 @@ void Query::Reset::operator()(sqlite3_stmt* statement) const {
 }
 
 Database::Database(std::string path, int flags, const char* vfs) : path_(std::move(path)) {
+  // Its statistics take one lock, for all threads, on each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* connection = nullptr;
   const int result = sqlite3_open_v2(path_.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, vfs);
   connection_.reset(connection);

@@ -67,6 +67,13 @@ Ledger load_ledger(Database& database, std::string_view name) {
   return read_ledger(query);
 }
 
+std::optional<Record> load_last_run(Database& database, std::string_view name) {
+  return first_record(database.query(R"sql(
+    SELECT key, job, cause, due, last_due, count, started, finished, outcome, exit_code, signal, reason, cpu_time,
+    peak_memory, output_bytes, node FROM ledgers WHERE name = ? AND key IS NOT NULL)sql",
+                                     name));
+}
+
 void save_ledger(Database& database, std::string_view name, const Ledger& ledger) {
   if (is_blank(ledger)) return database.run("DELETE FROM ledgers WHERE name = ?", name);
   const Totals& totals = ledger.totals;

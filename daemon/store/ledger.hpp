@@ -33,6 +33,7 @@ bool is_submissions_ledger(std::string_view name);
 Ledger read_ledger(Query& query);
 /// Empty if there is none.
 Ledger load_ledger(Database& database, std::string_view name);
+std::optional<Record> load_last_run(Database& database, std::string_view name);
 /// An empty one is removed.
 void save_ledger(Database& database, std::string_view name, const Ledger& ledger);
 

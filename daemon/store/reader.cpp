@@ -17,13 +17,22 @@ std::vector<Record> open_records_of(Database& database, std::string_view job) {
   return all_records(database.query("SELECT * FROM records INDEXED BY by_job WHERE shelf = 0 AND job = ?", job));
 }
 
-Query open_records_by_job(Database& database) {
-  return database.query("SELECT * FROM records INDEXED BY by_job WHERE shelf = 0 ORDER BY job");
+/// Those of `jobs`, which is not empty, and of the jobs whose names lie between.
+std::multimap<std::string, Record, std::less<>> open_records_among(Database& database,
+                                                                   std::span<const std::string_view> jobs) {
+  std::multimap<std::string, Record, std::less<>> records;
+  for (Query rows = database.query("SELECT * FROM records INDEXED BY by_job WHERE shelf = 0 AND job BETWEEN ? AND ?",
+                                   std::ranges::min(jobs), std::ranges::max(jobs));
+       rows.next();) {
+    const Record record = read_record(rows);
+    records.emplace(record.job, record);
+  }
+  return records;
 }
 
 /// A start is not written to the ledger, so that the commit before a launch stays small.
-void take_if_last_run(Totals& totals, Record record) {
-  if (record.started && (!totals.last_run || totals.last_run->key < record.key)) totals.last_run = std::move(record);
+void take_if_later(std::optional<Record>& last_run, const Record& open) {
+  if (open.started && (!last_run || last_run->key < open.key)) last_run = open;
 }
 
 bool is_within(const Record& open, Span span) {
@@ -94,8 +103,22 @@ Result<std::optional<Record>> Reader::latest_attempt(std::string_view job) {
 Result<Totals> Reader::totals(std::string_view job) {
   return read_snapshot(*database_, [&] {
     Totals totals = load_ledger(*database_, job).totals;
-    for (Record& record : open_records_of(*database_, job)) take_if_last_run(totals, std::move(record));
+    for (const Record& open : open_records_of(*database_, job)) take_if_later(totals.last_run, open);
     return totals;
+  });
+}
+
+Result<std::vector<std::optional<Record>>> Reader::last_runs(std::span<const std::string_view> jobs) {
+  return read_snapshot(*database_, [&] {
+    std::vector<std::optional<Record>> runs;
+    if (jobs.empty()) return runs;
+    runs.reserve(jobs.size());
+    const auto opens = open_records_among(*database_, jobs);
+    for (const std::string_view job : jobs) {
+      std::optional<Record>& last = runs.emplace_back(load_last_run(*database_, job));
+      for (auto [open, end] = opens.equal_range(job); open != end; ++open) take_if_later(last, open->second);
+    }
+    return runs;
   });
 }
 
@@ -105,7 +128,7 @@ Status Reader::each_totals(const std::function<void(std::string_view, const Tota
   return status_of(read_snapshot(*database_, [&] {
     // Both are sorted by job, and either may lack one that the other has.
     Query ledgers = database_->query("SELECT * FROM ledgers WHERE name NOT GLOB '*/' ORDER BY name");
-    Query opens = open_records_by_job(*database_);
+    Query opens = database_->query("SELECT * FROM records INDEXED BY by_job WHERE shelf = 0 ORDER BY job");
     const auto next_name = [&] { return ledgers.next() ? std::optional{ledgers.get<std::string>()} : std::nullopt; };
     const auto next_open = [&] { return opens.next() ? std::optional{read_record(opens)} : std::nullopt; };
     std::optional<std::string> name = next_name();
@@ -117,7 +140,7 @@ Status Reader::each_totals(const std::function<void(std::string_view, const Tota
         totals = read_ledger(ledgers).totals;
         name = next_name();
       }
-      for (; open && open->job == job; open = next_open()) take_if_last_run(totals, *open);
+      for (; open && open->job == job; open = next_open()) take_if_later(totals.last_run, *open);
       visit(job, totals);
     }
     return true;
@@ -139,12 +162,9 @@ Result<Surroundings> Reader::around(std::string_view job, Span span, std::size_t
 
 Status Reader::each_mark(std::span<const std::string_view> jobs, Span span,
                          const std::function<void(std::size_t, const Mark&)>& visit) {
+  if (jobs.empty()) return {};
   return status_of(read_snapshot(*database_, [&] {
-    std::multimap<std::string, Mark, std::less<>> open_marks;
-    for (Query rows = open_records_by_job(*database_); rows.next();) {
-      const Record open = read_record(rows);
-      if (is_within(open, span)) open_marks.emplace(open.job, Mark{open.outcome, open.started, span_of(open)});
-    }
+    const auto opens = open_records_among(*database_, jobs);
     for (std::size_t job = 0; job < jobs.size(); ++job) {
       Query rows = database_->query(R"sql(
         SELECT outcome, started, due, latest, count FROM records INDEXED BY by_due
@@ -154,7 +174,10 @@ Status Reader::each_mark(std::span<const std::string_view> jobs, Span span,
       for (Mark mark; rows.next(); visit(job, mark)) {
         rows.read(mark.outcome, mark.started, mark.span.first, mark.span.last, mark.count);
       }
-      for (auto [open, end] = open_marks.equal_range(jobs[job]); open != end; ++open) visit(job, open->second);
+      for (auto [found, end] = opens.equal_range(jobs[job]); found != end; ++found) {
+        const Record& open = found->second;
+        if (is_within(open, span)) visit(job, {open.outcome, open.started, span_of(open)});
+      }
     }
     return true;
   }));

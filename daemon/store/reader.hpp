@@ -60,6 +60,8 @@ class Reader {
   /// All zero for a job that has no record. Submissions count under their owner, not under their names.
   Result<Totals> totals(std::string_view job);
   Result<Totals> submission_totals(std::string_view owner);
+  /// `Totals::last_run` for each of `jobs`.
+  Result<std::vector<std::optional<Record>>> last_runs(std::span<const std::string_view> jobs);
   /// Visits each job that has a record, in the bytewise order of their names, in one scan.
   Status each_totals(const std::function<void(std::string_view job, const Totals&)>& visit);
 

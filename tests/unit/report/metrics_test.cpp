@@ -1,5 +1,6 @@
 #include "daemon/report/metrics.hpp"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include "tests/unit/report/report_bed.hpp"
@@ -18,7 +19,7 @@ TEST_F(Measuring, OnlyTheGivenJobsAppearWithTheirNamesEscaped) {
     readings.jobs.push_back(Scheduled{cron_job(name, "0 * * * *"), march_first}.view);
   }
   Reader records = reader();
-  const std::string text = value_of(render_metrics(records, readings));
+  const std::string text = absl::StrJoin(value_of(render_metrics(records, readings)), "");
 
   const std::vector<std::string> lines = absl::StrSplit(text, '\n');
   EXPECT_THAT(lines, testing::IsSupersetOf({

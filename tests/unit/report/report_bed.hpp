@@ -2,7 +2,6 @@
 
 #include "common/engine/views.hpp"
 #include "common/schedule/moment.hpp"
-#include "daemon/report/due_times.hpp"
 #include "tests/unit/store/store_bed.hpp"
 
 namespace schedulerd {
@@ -13,7 +12,7 @@ inline Instant at(const std::string& time) { return value_of(Moment::parse("2021
 /// A job as the engine would show it at `now`, and its due times.
 struct Scheduled {
   JobView view;
-  DueTimes due_times;
+  Forecast due_times;
 
   Scheduled(const Definition& definition, Instant now) : view{.job = Job{definition}} {
     due_times = [job = view.job](Instant after, Instant until, std::size_t limit) {

@@ -12,14 +12,15 @@ class Drawing : public StoreBed {
  protected:
   std::vector<std::string> rows_of(const std::vector<Definition>& definitions) {
     Timeline timeline = value_of(Timeline::over("2021-03-01T00:00Z", "12h", 12, now));
+    std::vector<Timeline::Subject> jobs;
     for (const Definition& definition : definitions) {
       const Scheduled job{definition, now};
-      timeline.add(job.view, job.due_times);
+      jobs.push_back({job.view, job.due_times});
     }
     Reader records = reader();
-    picture = value_of(std::move(timeline).finish(records));
     std::vector<std::string> rows;
-    for (const Json& row : picture["rows"].items()) rows.emplace_back(row["cells"].text());
+    for (const Json& row : value_of(timeline.draw(jobs, records))) rows.emplace_back(row["cells"].text());
+    picture = timeline.frame();
     return rows;
   }
 
@@ -32,7 +33,7 @@ TEST_F(Drawing, ThePastComesFromTheRecordAndTheRestFromTheSchedule) {
        run_of("b", 3, Outcome::succeeded, at("01:30:00")), run_of("b", 4, Outcome::killed, at("03:00:00")),
        run_of("b", 5, Outcome::running, at("05:00:00")), run_of("b", 6, Outcome::skipped, at("06:00:00")),
        run_of("b", 7, Outcome::failed, Cause::hook)});
-  EXPECT_THAT(rows_of({cron_job("b", "0 */2 * * *"), cron_job("a", "0 8 * * *")}),
+  EXPECT_THAT(rows_of({cron_job("a", "0 8 * * *"), cron_job("b", "0 */2 * * *")}),
               ElementsAre("        d   ", "of k rr d d "));
   EXPECT_EQ(picture["load"].dump(), "[1,2,0,1,0,1,0,0,2,0,1,0]");
   EXPECT_EQ(picture["to"], "2021-03-01T12:00:00Z");

@@ -117,7 +117,7 @@ TEST_F(Why, WithoutATimeItTellsTheLatestAndWhatComesNext) {
 
 TEST_F(Why, AVanishedJobIsKnownByItsRecords) {
   defined = false;
-  EXPECT_EQ(ask("").error().message, R"(there is no job "dump")");
+  EXPECT_TRUE(value_of(ask("")).is_null());
   put({run_of("dump", 1)});
   EXPECT_THAT(why(), testing::EndsWith("succeeded in 10s. The job is no longer defined."));
   EXPECT_EQ(value_of(ask("2021-03-01T05:00Z"))["verdict"], "notDue");
