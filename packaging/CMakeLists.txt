@@ -15,7 +15,8 @@ install(FILES completions/_schedctl DESTINATION ${ZSH_COMPLETION_DIR})
 install(DIRECTORY ../config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/schedulerd FILES_MATCHING PATTERN *.schema.json
         PATTERN demo EXCLUDE PATTERN examples EXCLUDE PATTERN jobs.d EXCLUDE)
 install(DIRECTORY ../docs ../config/examples TYPE DOC)
-install(FILES ../CHANGELOG.md ../README.md TYPE DOC)
+install(FILES ../README.md TYPE DOC)
+install(FILES ../CHANGELOG.md RENAME NEWS.md TYPE DOC)
 install(FILES ../config/alerts.yml ../config/schedulerd.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 configure_file(install_generated.cmake.in install_generated.cmake @ONLY)

@@ -1,11 +1,11 @@
 """Mail hooks, through the sendmail program of the DragonFly Mail Agent into real mailboxes."""
 
-from email import message_from_string, policy
+from email import message_from_bytes, policy
 
 
 def mail_of(machine, user):
     machine.wait_until(f"test -s /var/mail/{user} && ! pgrep 'dma|sendmail'")
-    return message_from_string(machine.sh(f"cat /var/mail/{user}"), policy=policy.default)
+    return message_from_bytes(machine.sh(f"cat /var/mail/{user}").encode(), policy=policy.default)
 
 
 def test_a_failure_is_mailed_with_its_output(container):

@@ -27,7 +27,8 @@ def test_runs_jobs_reaps_strangers_and_ends_runs_on_term(container):
     assert container.ctl("--socket /srv/data/control.sock status")["pid"] == 1
     container.wait_until(f"grep -x 'greet: hello from {UID}' /srv/stdout && grep -x 'endless: begun' /srv/stdout")
 
-    container.sh(f"nsenter --pid --target {daemon} setsid --fork sh -c 'until test -e /srv/end; do sleep 0.1; done'")
+    linger = "until test -e /srv/end; do sleep 0.1; done"
+    container.sh(f"nsenter --pid --target {daemon} setsid --fork sh -c '{linger}' >/dev/null 2>&1")
     stranger = container.sh(f"pgrep --parent {daemon} --exact sh")
     container.sh("touch /srv/end")
     container.wait_until(f"! test -e /proc/{stranger}")

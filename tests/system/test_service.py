@@ -4,6 +4,12 @@ import pytest
 
 from machine import LongRun, eventually
 
+REPLACEMENTS = {
+    "restart": "systemctl restart schedulerd",
+    "upgrade": "dpkg --install /mnt/schedulerd.deb",
+    "crash": "systemctl kill --signal=KILL schedulerd",
+}
+
 
 def test_a_saved_job_runs(machine):
     machine.save_job("greet", fixedRate="1h", user="nobody", command="echo hello from $(id -un)")
@@ -20,15 +26,11 @@ def test_reload_keeps_the_daemon_and_the_run(machine):
     run.finish()
 
 
-@pytest.mark.parametrize("name, script", {
-    "restart": "systemctl restart schedulerd",
-    "upgrade": "dpkg --install /mnt/schedulerd.deb",
-    "crash": "systemctl kill --signal=KILL schedulerd",
-}.items())
-def test_a_new_daemon_takes_over_the_run(machine, name, script):
+@pytest.mark.parametrize("name", REPLACEMENTS)
+def test_a_new_daemon_takes_over_the_run(machine, name):
     run = LongRun(machine, f"through-{name}")
     daemon, runner = machine.ctl("status")["pid"], machine.unit("schedulerd-runner", "MainPID")
-    machine.sh(script)
+    machine.sh(REPLACEMENTS[name])
     machine.wait_until(f"! kill -0 {daemon} && schedctl ping")
     assert machine.unit("schedulerd-runner", "MainPID") == runner
     run.finish()
@@ -67,7 +69,7 @@ def test_when_the_runner_dies_its_run_is_lost_and_jobs_go_on(machine):
     LongRun(machine, "orphan")
     machine.sh("systemctl kill --kill-whom=main --signal=KILL schedulerd-runner")
     machine.wait_for_outcome("orphan", "lost")
-    assert not machine.holds("pgrep --full 'orphan[.]end' --parent 1")
+    assert not machine.holds("pgrep --full 'orphan[.]end'")
     assert machine.sh("schedctl submit --wait -- echo again").endswith("again")
 
 
