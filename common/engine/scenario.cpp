@@ -37,8 +37,18 @@ class Play {
       simulation_.run_for(std::clamp(time - simulation_.now().wall, 0us, stride));
       if (simulation_.records().size() - before < 10'000) stride = std::min<Duration>(stride * 2, 1h);
       if (simulation_.records().size() > most_records) return false;
+      make_room();
     } while (simulation_.now().wall < time);
     return true;
+  }
+
+  /// For as many records as the pace so far promises, since growing by steps would copy them all again and again.
+  void make_room() {
+    std::vector<Record>& records = simulation_.records();
+    const Duration passed = simulation_.now().wall - scenario_.from;
+    if (records.size() < 10'000 || records.size() < records.capacity() * 9 / 10 || passed <= 0us) return;
+    const double expected = 1.2 * static_cast<double>(records.size()) * (1.0 * scenario_.length / passed);
+    records.reserve(static_cast<std::size_t>(std::min<double>(expected, 1.2 * most_records)));
   }
 
   void disturb(const Disturbance& disturbance) {

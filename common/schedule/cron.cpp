@@ -26,9 +26,20 @@ UtcSeconds due_in(const ZoneSpan& span, LocalSeconds match) { return std::max(ma
 }  // namespace
 
 Result<CronSchedule> CronSchedule::parse(std::string_view text, std::optional<Dialect> dialect, Zone zone) {
-  const auto pattern = CronPattern::parse(text, dialect);
-  if (!pattern) return pattern.error();
-  return CronSchedule{*pattern, zone};
+  // One due time asks for its expression several times in a row, and so do jobs that are due together.
+  static thread_local struct {
+    std::string text;
+    std::optional<Dialect> dialect;
+    std::optional<CronPattern> pattern;
+  } last;
+  if (!last.pattern || last.text != text || last.dialect != dialect) {
+    const auto pattern = CronPattern::parse(text, dialect);
+    if (!pattern) return pattern.error();
+    last.text = text;
+    last.dialect = dialect;
+    last.pattern = *pattern;
+  }
+  return CronSchedule{*last.pattern, zone};
 }
 
 std::optional<Instant> CronSchedule::next_after(Instant after) const {

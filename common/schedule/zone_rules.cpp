@@ -29,7 +29,11 @@ ZoneSpan ZoneRules::span_at(UtcSeconds time) const {
 }
 
 std::string ZoneRules::format(UtcSeconds time) const {
-  return absl::FormatTime("%E4Y-%m-%d %H:%M:%S %Z", absl::FromUnixSeconds(time), source_);
+  const absl::TimeZone::CivilInfo local = source_.At(absl::FromUnixSeconds(time));
+  std::string text = format_utc(instant_of(time + local.offset));
+  text[text.find('T')] = ' ';
+  text.back() = ' ';
+  return text += local.zone_abbr;
 }
 
 const ZoneRules::Table& ZoneRules::table(std::int64_t index) const {

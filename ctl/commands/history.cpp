@@ -14,7 +14,7 @@ int history(Invocation& call) {
   RecordTable records{{.now = read_clocks().wall}};
   call.daemon.call_for_each("history", parameters, [&](const Json& record) { records.add(record_from(record)); });
   if (records.table().size() > 0) {
-    print(records.table().render(call.terminal));
+    records.table().render_to(print, call.terminal);
   } else if (arguments.flag("--failed") || arguments.has("--since")) {
     call.say("No run matches.");
   } else {

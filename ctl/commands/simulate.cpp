@@ -104,9 +104,10 @@ void print_as_json(const std::vector<Record>& records) {
 }
 
 void print_as_table(const std::vector<Record>& records, Zone zone, const Terminal& terminal) {
+  if (records.empty()) return print_line("Nothing would be due in that time.");
   RecordTable table{{.zone = zone}};
   for (const Record& record : records) table.add(record);
-  print(records.empty() ? "Nothing would be due in that time.\n" : table.table().render(terminal));
+  table.table().render_to(print, terminal);
 }
 
 int run_simulation(Invocation& call) {

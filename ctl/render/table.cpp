@@ -76,9 +76,16 @@ std::vector<std::size_t> Table::fit(const Terminal& terminal, std::size_t cell_c
 }
 
 std::string Table::render(const Terminal& terminal, std::size_t most_rows) const {
+  std::string lines;
+  render_to([&](std::string_view line) { lines += line; }, terminal, most_rows);
+  return lines;
+}
+
+void Table::render_to(const std::function<void(std::string_view line)>& take, const Terminal& terminal,
+                      std::size_t most_rows) const {
   const std::size_t cell_count = (std::min(size(), most_rows) + 1) * columns_.size();
   const std::vector<std::size_t> widths = fit(terminal, cell_count);
-  std::string lines;
+  std::string line;
   std::string_view rest = text_;
   for (std::size_t row = 0; row < cell_count; row += widths.size()) {
     std::size_t padding = 0;
@@ -94,12 +101,12 @@ std::string Table::render(const Terminal& terminal, std::size_t most_rows) const
         width = display_width(text);
       }
       if (terminal.colour) text = changed = terminal.paint(cell.tone, text);
-      if (!text.empty()) lines.append(std::exchange(padding, 0), ' ').append(text);
+      if (!text.empty()) line.append(std::exchange(padding, 0), ' ').append(text);
       padding += widths[column] - std::min(widths[column], width) + column_gap;
     }
-    lines += '\n';
+    take(line += '\n');
+    line.clear();
   }
-  return lines;
 }
 
 void Facts::add(std::string_view label, std::string_view text, Tone tone) {

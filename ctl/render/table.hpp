@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -35,6 +37,10 @@ class Table {
   /// The titles and the first `most_rows` rows.
   std::string render(const Terminal& terminal, std::size_t most_rows = SIZE_MAX) const;
 
+  /// The same a line at a time, for a table that may be long.
+  void render_to(const std::function<void(std::string_view line)>& take, const Terminal& terminal,
+                 std::size_t most_rows = SIZE_MAX) const;
+
  private:
   struct Stored {
     std::uint32_t bytes;
@@ -48,7 +54,7 @@ class Table {
   std::vector<std::size_t> fit(const Terminal& terminal, std::size_t cell_count) const;
 
   std::vector<Column> columns_;
-  std::vector<Stored> cells_;
+  std::deque<Stored> cells_;
   std::string text_;
 };
 
