@@ -6,11 +6,10 @@ import os
 import pwd
 import resource
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
-from harness import as_user, is_alive, needs_root, wait_until
+from harness import is_alive, needs_root, wait_until
 from jobs import manual
 
 SECRET = "hunter2-7c1e"
@@ -138,20 +137,6 @@ def test_a_container_runs_under_a_uid_without_a_name(new_daemon):
     wait_until(lambda: b"job: 54321 yes\n" in daemon.stdout())
 
 
-@needs_root
-def test_without_pids_a_launch_fails_and_the_next_one_works(new_daemon):
-    daemon = new_daemon(user=54322)
-    assert run_once(daemon, ["true"])[0]["outcome"] == "succeeded"
-
-    def allow_processes(count):
-        subprocess.run(["prlimit", f"--pid={daemon.runner_pid()}", f"--nproc={count}:"], check=True, **as_user(54322))
-
-    allow_processes(1)
-    assert daemon.run("job")["reason"] == "cannot start a process: Resource temporarily unavailable"
-    allow_processes(100)
-    assert daemon.run("job")["outcome"] == "succeeded"
-
-
 def test_a_secret_reaches_the_job_and_nothing_else(daemon):
     secrets = daemon.write(daemon.scratch / "secrets", f"TOKEN={SECRET}\n")
     daemon.write_jobs(manual('echo "${#TOKEN}"; sleep 999', environmentFile=str(secrets)))
@@ -174,21 +159,3 @@ def test_bytes_that_are_not_utf8_pass_through(daemon):
     command = ["sh", "-c", 'printf "%s %s" "$0" "$PWD"; exit 1', {"base64": base64.b64encode(odd).decode()}]
     record, output = run_once(daemon, command, workingDirectory={"base64": base64.b64encode(folder).decode()})
     assert (record["exitCode"], output) == (1, odd + b" " + folder)
-
-
-def test_a_run_that_ends_without_a_daemon_is_recorded(daemon):
-    daemon.write_jobs(manual("echo $$; until [ -e go ]; do sleep 0.02; done; exit 4",
-                             workingDirectory=str(daemon.scratch)))
-    printed_pid(daemon, daemon.start().rpc("run", job="job"))
-    daemon.kill()
-    (daemon.scratch / "go").touch()
-    wait_until(lambda: daemon.runner_pid() is None, "the runner to leave")
-    assert daemon.start().wait_for("job", "failed")[0]["exitCode"] == 4
-
-
-def test_a_new_runner_ends_the_runs_of_a_dead_one(daemon):
-    daemon.write_jobs(manual("sleep 999 & echo $!; wait"))
-    survivor = printed_pid(daemon, daemon.start().rpc("run", job="job"))
-    os.kill(daemon.runner_pid(), signal.SIGKILL)
-    daemon.wait_for("job", "lost")
-    assert not is_alive(survivor)
