@@ -83,12 +83,15 @@ class Json {
 };
 
 constexpr std::size_t max_json_depth = 32;
+constexpr std::size_t max_item_values = 250'000;
+constexpr std::size_t max_item_text = std::size_t{16} << 20;
 
 /// Takes the items of one list as they are read, so that a large document is never in memory as a tree.
 struct JsonStream {
   std::string_view key;  ///< The list is the document itself, or this member of it.
   /// `document` holds the members read so far. The list is left empty in the result. False stops the parse.
   std::function<bool(Json& item, const Json& document)> take;
+  bool bounded = false;  ///< Refuses an item that, with the document around it, has more values or text than above.
 };
 
 /// Allows comments and a byte-order mark. An error gives line and column.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -10,13 +11,24 @@
 namespace schedulerd {
 namespace {
 
+bool has_leading_zero(std::string_view up_to_number) {
+  const std::string_view digits = up_to_number.substr(up_to_number.find_last_not_of("0123456789") + 1);
+  return digits.size() > 1 && digits[0] == '0';
+}
+
 /// Names the slips that people make, where the parser would only say which token it did not expect.
 Error explain_syntax_error(std::string_view text, std::size_t offset, std::string_view complaint) {
   const auto says = [&](std::string_view words) { return complaint.find(words) != std::string_view::npos; };
   const std::string_view rest = text.substr(offset);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return {"the text is UTF-16", "save it as UTF-8"};
-  if (says("ill-formed UTF-8")) return {"the text is not UTF-8", "save it as UTF-8"};
+  const bool wide = text.size() > 1 && (text[0] == '\0') != (text[1] == '\0');
+  if (wide || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    return {"the text is UTF-16", "save it as UTF-8"};
+  }
+  if (says("ill-formed UTF-8") && !rest.empty()) return {"the text is not UTF-8", "save it as UTF-8"};
   if (rest.empty()) return {"the text ends too early", "close every bracket and quote; is it only half written?"};
+  if (rest[0] == '\0') return {"the text holds a zero byte", "is the file damaged?"};
+  if (rest.starts_with("\u00a0")) return {"a no-break space", "type a plain space instead"};
+  if (says("expected end of input")) return {"more text follows the end", "put several values in one list"};
   if (says("unexpected ']'; expected '['") || says("unexpected '}'; expected string")) {
     return {fmt::format("trailing comma before '{}'", rest[0]), "remove the comma"};
   }
@@ -28,6 +40,12 @@ Error explain_syntax_error(std::string_view text, std::size_t offset, std::strin
     const std::string_view found = rest.substr(0, std::max<std::size_t>(1, utf8_length(rest)));
     return {"unexpected " + in_quotes(found),
             "put keys and text in double quotes; true, false and null are lower case"};
+  }
+  if (says("must be escaped") && (rest[0] == '\n' || rest[0] == '\r')) {
+    return {"the line ends inside a string", R"(close the quote; write a line break as \n)"};
+  }
+  if (says("unexpected number") && has_leading_zero(text.substr(0, offset + 1))) {
+    return {"a number cannot start with 0", "put it in double quotes"};
   }
   if (says("after backslash")) return {"unknown escape in a string", R"(write a backslash as \\)"};
   complaint.remove_prefix(std::min(complaint.size(), complaint.find(" - ")));
@@ -61,14 +79,14 @@ class TreeBuilder {
     return error_;
   }
 
-  bool null() { return put({}); }
+  bool null() { return put(nullptr); }
   bool boolean(bool flag) { return put(flag); }
   bool number_integer(std::int64_t number) { return put(number); }
   bool number_unsigned(std::uint64_t number) {
     return number > std::numeric_limits<std::int64_t>::max() ? put(static_cast<double>(number)) : put(number);
   }
   bool number_float(double number, const std::string&) { return put(number); }
-  bool string(const std::string& text) { return put(text); }
+  bool string(const std::string& text) { return weigh(0, text.size()) && put(text); }
   static bool binary(const nlohmann::json::binary_t&) { return false; }
   bool start_array(std::size_t) { return open(reserved<Json::Array>()); }
   bool start_object(std::size_t) { return open(reserved<Json::Object>()); }
@@ -76,17 +94,34 @@ class TreeBuilder {
   bool end_object() { return close(); }
 
   bool key(const std::string& name) {
+    if (!weigh(0, name.size())) return false;
     open_.back()->if_object()->emplace_back(name, Json{});
     return true;
   }
 
   bool parse_error(std::size_t position, const std::string&, const std::exception& error) {
     const std::size_t offset = std::min(position > 0 ? position - 1 : 0, text_.size());
-    error_ = explain_syntax_error(text_, offset, error.what()).at(line_and_column(text_, offset));
+    const bool empty = weight_.values == 0 && std::strstr(error.what(), "unexpected end of input") != nullptr;
+    error_ = empty && offset == text_.size()
+                 ? Error{"the text is empty, or only comments", "if that is meant, write {}; is it only half written?"}
+                 : explain_syntax_error(text_, offset, error.what()).at(line_and_column(text_, offset));
     return false;
   }
 
  private:
+  struct Weight {
+    std::size_t values = 0;
+    std::size_t text = 0;
+  };
+
+  bool weigh(std::size_t values, std::size_t text) {
+    weight_ = {weight_.values + values, weight_.text + text};
+    if (!stream_.bounded || (weight_.values <= max_item_values && weight_.text <= max_item_text)) return true;
+    error_ = {fmt::format("one entry has more than {} values or {} MiB of text", max_item_values, max_item_text >> 20),
+              "move the bulk of it to another file"};
+    return false;
+  }
+
   template <typename Container>
   static Container reserved() {
     Container container;
@@ -100,8 +135,10 @@ class TreeBuilder {
     return open_.back()->if_object()->back().second;
   }
 
-  bool put(Json value) {
-    next_place() = std::move(value);
+  template <typename T>
+  bool put(T&& value) {
+    if (!weigh(1, 0)) return false;
+    next_place() = std::forward<T>(value);
     return hand_over();
   }
 
@@ -110,7 +147,9 @@ class TreeBuilder {
       error_ = {fmt::format("nested more than {} deep", max_json_depth)};
       return false;
     }
+    if (!weigh(1, 0)) return false;
     open_.push_back(&(next_place() = std::move(container)));
+    if (is_in_stream()) around_items_ = weight_;
     return true;
   }
 
@@ -119,13 +158,17 @@ class TreeBuilder {
     return hand_over();
   }
 
+  bool is_in_stream() const {
+    if (open_.empty() || open_.size() > 2 || !stream_.take || !open_.back()->if_array()) return false;
+    return open_.size() == 1 || (!document_.members().empty() && document_.members().back().first == stream_.key);
+  }
+
   bool hand_over() {
-    if (!stream_.take || open_.empty() || open_.size() > 2) return true;
-    Json::Array* items = open_.back()->if_array();
-    const bool in_member = !document_.members().empty() && document_.members().back().first == stream_.key;
-    if (!items || (open_.size() == 2 && !in_member)) return true;
-    const bool go_on = stream_.take(items->back(), document_);
-    items->clear();
+    if (!is_in_stream()) return true;
+    Json::Array& items = *open_.back()->if_array();
+    const bool go_on = stream_.take(items.back(), document_);
+    items.clear();
+    weight_ = around_items_;
     return go_on;
   }
 
@@ -133,6 +176,8 @@ class TreeBuilder {
   const JsonStream& stream_;
   Json document_;
   std::vector<Json*> open_;
+  Weight weight_;
+  Weight around_items_;
   Error error_{"reading was stopped"};
 };
 

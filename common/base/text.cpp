@@ -1,36 +1,34 @@
 #include "common/base/text.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cctype>
-#include <vector>
 
 namespace schedulerd {
 namespace {
 
-/// Edits from one word to the other in any letter case; a swap of two neighbours counts as one.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return std::tolower(static_cast<unsigned char>(a[i])) == std::tolower(static_cast<unsigned char>(b[j]));
-  };
-  const std::size_t width = b.size() + 1;
-  std::vector<std::size_t> table((a.size() + 1) * width);
-  for (std::size_t i = 0; i <= a.size(); ++i) {
-    for (std::size_t j = 0; j <= b.size(); ++j) {
-      std::size_t& cell = table[i * width + j];
-      cell = i + j;
-      if (i == 0 || j == 0) continue;
-      cell = std::min({table[(i - 1) * width + j] + 1, table[i * width + j - 1] + 1,
-                       table[(i - 1) * width + j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
-        cell = std::min(cell, table[(i - 2) * width + j - 2] + 1);
-      }
-    }
+/// Edits from one word to the other in any letter case, or `too_many` if there are at least that many. A swap of two
+/// neighbours counts as one.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t too_many) {
+  const auto same = [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); };
+  while (!a.empty() && !b.empty() && same(a[0], b[0])) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
   }
-  return table.back();
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= too_many) return too_many;
+  if (a.empty() || b.empty()) return a.size() + b.size();
+  std::size_t least = too_many;
+  const auto edit = [&](std::size_t of_a, std::size_t of_b) {
+    if (least > 1) least = 1 + edit_distance(a.substr(of_a), b.substr(of_b), least - 1);
+  };
+  edit(1, 1);
+  edit(1, 0);
+  edit(0, 1);
+  if (a.size() > 1 && b.size() > 1 && same(a[0], b[1]) && same(a[1], b[0])) edit(2, 2);
+  return least;
 }
 
 bool is_control(std::string_view character) {
@@ -89,8 +87,7 @@ std::string did_you_mean(std::string_view word, std::span<const std::string_view
   std::string_view nearest;
   std::size_t least = std::clamp<std::size_t>(word.size() / 3, 1, 3) + 1;
   for (const std::string_view candidate : candidates) {
-    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= least) continue;
-    if (const std::size_t distance = edit_distance(word, candidate); distance < least) {
+    if (const std::size_t distance = edit_distance(word, candidate, least); distance < least) {
       least = distance;
       nearest = candidate;
     }

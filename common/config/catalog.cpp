@@ -81,7 +81,7 @@ Result<Catalog> Catalog::restore(std::vector<SourceRow> rows, Environment enviro
     const Result<StoredText> stored = decode_row(bytes);
     if (!stored) return stored.error().at("the stored copy of " + printable(row.name));
     if (row.name != settings_source) {
-      planner.restore(row.name, *stored);
+      planner.restore(row.name, *stored, stable_hash(bytes));
       continue;
     }
     Problems problems;
@@ -129,7 +129,7 @@ Plan Catalog::plan_add(const AddRequest& request) const {
   Plan plan = std::move(planner).finish();
   for (const auto& [name, source] : plan.edit->written) {
     plan.problems.insert(plan.problems.end(), source.problems.begin(), source.problems.end());
-    report_missing_leaders(*state_, *plan.edit, source, plan.problems);
+    report_missing_leaders(*state_, *plan.edit, source, Severity::error, plan.problems);
   }
   for (Problem& problem : plan.problems) problem.file = request.file;
   plan.refused = has_errors(plan.problems);

@@ -21,6 +21,12 @@ struct Subjects {
   bool whole_directory = false;
 };
 
+void add_config_directory(const std::filesystem::path& path, Subjects& subjects) {
+  subjects.settings = path / settings_file_name;
+  subjects.folders.push_back(path / jobs_folder_name);
+  subjects.whole_directory = true;
+}
+
 void classify(const std::filesystem::path& path, Subjects& subjects) {
   std::error_code failure;
   if (!std::filesystem::is_directory(path, failure)) {
@@ -29,9 +35,7 @@ void classify(const std::filesystem::path& path, Subjects& subjects) {
     subjects.settings = path;
   } else if (std::filesystem::exists(path / jobs_folder_name, failure) ||
              std::filesystem::exists(path / settings_file_name, failure)) {
-    subjects.settings = path / settings_file_name;
-    subjects.folders.push_back(path / jobs_folder_name);
-    subjects.whole_directory = true;
+    add_config_directory(path, subjects);
   } else {
     subjects.folders.push_back(path);
   }
@@ -44,7 +48,7 @@ Subjects subjects_of(std::span<const std::string> paths, const std::filesystem::
     subjects.problems =
         unreadable_file(directory, {"there is no such directory", "name one with --config-dir"}).problems;
   } else if (paths.empty()) {
-    classify(directory, subjects);
+    add_config_directory(directory, subjects);
   }
   for (const std::string& path : paths) classify(path, subjects);
   for (const std::string& folder : subjects.folders) {
@@ -71,10 +75,11 @@ Checked check_config(std::span<const std::string> paths, const std::string& conf
   }
   general.insert(general.end(), subjects.problems.begin(), subjects.problems.end());
 
+  const std::set<std::string> named{paths.begin(), paths.end()};
   std::set<std::string> read;
   for (const std::string& path : subjects.files) {
     // One that the user names may well be a pipe.
-    const auto read_text = std::ranges::count(paths, path) > 0 ? read_file : read_regular_file;
+    const auto read_text = named.contains(path) ? read_file : read_regular_file;
     const std::string name = path == "-" ? "/dev/stdin" : std::filesystem::absolute(path).lexically_normal().string();
     if (!read.insert(name).second) continue;
     planner.read(
@@ -82,14 +87,10 @@ Checked check_config(std::span<const std::string> paths, const std::string& conf
         path);
   }
   Plan plan = std::move(planner).finish();
-  Checked checked{problems_after(state, *plan.edit), std::move(plan.changes.added), plan.settings->pools(),
-                  read.size()};
-  for (Problem& problem : checked.problems) {
-    // The job that it follows may be in a file that was not given.
-    if (!subjects.whole_directory && problem.field == "after" && problem.message.starts_with("there is no job")) {
-      problem.severity = Severity::warning;
-    }
-  }
+  // The job that another follows may be in a file that was not given.
+  const Severity missing_leader = subjects.whole_directory ? Severity::error : Severity::warning;
+  Checked checked{problems_after(state, *plan.edit, missing_leader), std::move(plan.changes.added),
+                  plan.settings->pools(), read.size()};
   std::ranges::sort(checked.jobs, {}, &Job::name);
   return checked;
 }

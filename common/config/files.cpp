@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -22,10 +23,13 @@ bool is_on_read_only_mount(const std::string& path) {
   return ::statvfs(path.c_str(), &mount) == 0 && (mount.f_flag & ST_RDONLY) != 0;
 }
 
-bool others_can_write(const struct stat& file) {
+bool others_can_write(const std::string& path, const struct stat& file) {
   if (file.st_uid != 0) return true;
   if (S_ISLNK(file.st_mode) || (S_ISDIR(file.st_mode) && (file.st_mode & S_ISVTX) != 0)) return false;
-  return (file.st_mode & S_IWOTH) != 0 || ((file.st_mode & S_IWGRP) != 0 && file.st_gid != 0);
+  if ((file.st_mode & S_IWOTH) != 0) return true;
+  // With an access control list, the group's bits bound what it gives to anyone.
+  return (file.st_mode & S_IWGRP) != 0 &&
+         (file.st_gid != 0 || ::getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) > 0);
 }
 
 }  // namespace
@@ -80,7 +84,7 @@ Status RootOnlyCheck::check(const std::string& path, int links_left) {
   struct stat file {};
   // What is not there cannot be read either, which is reported then.
   if (::lstat(whole.c_str(), &file) != 0 || links_left == 0) return {};
-  if (others_can_write(file) && !is_on_read_only_mount(S_ISLNK(file.st_mode) ? whole.parent_path() : whole)) {
+  if (others_can_write(whole, file) && !is_on_read_only_mount(S_ISLNK(file.st_mode) ? whole.parent_path() : whole)) {
     return Error{fmt::format("{} is writable by someone other than root, who could then run anything as root",
                              printable(whole.string())),
                  "give it to root with chown, and take away others' write permission with chmod go-w"};

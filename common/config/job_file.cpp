@@ -3,13 +3,37 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
+#include "common/base/text.hpp"
 #include "common/config/limits.hpp"
-#include "common/job/table.hpp"
+#include "common/job/draft.hpp"
 
 namespace schedulerd {
 namespace {
+
+/// Whether the document is a job rather than the frame around some. A slip in the frame's keys leaves it a frame.
+bool is_one_job(const Json& document) {
+  constexpr std::array<std::string_view, 2> frame_keys{"jobs", "defaults"};
+  bool has_fields = false;
+  for (const auto& [key, value] : document.members()) {
+    if (value.is_null() || key == "$schema") continue;
+    if (!did_you_mean(key, frame_keys).empty()) return false;
+    has_fields = true;
+  }
+  return has_fields;
+}
+
+/// About how much text the triggers would be with their calendars and variables written out.
+std::size_t bytes_of_triggers(const Job& job) {
+  constexpr std::size_t bytes_per_entry = 16;
+  std::size_t bytes = 0;
+  for (std::size_t index = 0; index < job.triggers().size(); ++index) {
+    bytes += job.cron_text(index).size() + bytes_per_entry * (1 + job.triggers()[index].exclude.size());
+  }
+  return bytes;
+}
 
 class JobFileReader {
  public:
@@ -24,6 +48,8 @@ class JobFileReader {
       outer_.default_name = file_ == "-" ? "" : std::filesystem::path{file_}.stem().string();
       adopt_defaults({});
       take_job(*document, false);
+      // It may not have been meant as one job at all.
+      result_.incomplete = result_.jobs.empty();
     } else if (document->if_array() == nullptr) {
       check_frame(*document);
     }
@@ -36,29 +62,29 @@ class JobFileReader {
   }
 
  private:
-  static bool is_one_job(const Json& document) {
-    const auto is_frame_key = [](const Json::Member& member) {
-      return member.first == "jobs" || member.first == "defaults";
-    };
-    const auto is_schema = [](const Json::Member& member) { return member.first == "$schema"; };
-    return std::ranges::none_of(document.members(), is_frame_key) &&
-           !std::ranges::all_of(document.members(), is_schema);
-  }
-
   Result<Json> pass(std::string_view text, const Json* defaults) {
     result_ = {};
-    items_ = errors_ = warnings_ = 0;
+    items_ = errors_ = warnings_ = inherited_bytes_ = 0;
     whole_file_broken_ = false;
     const auto take = [&](Json& item, const Json& document) {
       if (items_++ == 0) adopt_defaults(defaults != nullptr ? *defaults : document["defaults"]);
       take_job(item, true);
-      if (items_ > max_jobs) excess_ = Error{fmt::format("it has more than {} jobs", max_jobs)};
-      if (errors_ > max_errors_per_file)
-        excess_ =
-            Error{fmt::format("it has more than {} errors", max_errors_per_file), result_.problems.front().text()};
+      excess_ = excess();
       return !excess_;
     };
-    return parse_json(text, {"jobs", take});
+    return parse_json(text, {.key = "jobs", .take = take, .bounded = true});
+  }
+
+  std::optional<Error> excess() const {
+    if (items_ > max_jobs) return Error{fmt::format("it has more than {} jobs", max_jobs), "split it"};
+    if (errors_ > max_errors_per_file) {
+      return Error{fmt::format("it has more than {} errors", max_errors_per_file),
+                   "the first is: " + std::ranges::find_if(result_.problems, &Problem::is_error)->text()};
+    }
+    const std::size_t most = outer_.owner.empty() ? max_inherited_bytes : max_user_inherited_bytes;
+    if (inherited_bytes_ <= most) return std::nullopt;
+    return Error{fmt::format("with the defaults and calendars written out in each job, it is over {} MiB", most >> 20),
+                 "shorten them"};
   }
 
   void adopt_defaults(const Json& defaults) {
@@ -73,7 +99,9 @@ class JobFileReader {
   void take_job(const Json& object, bool in_list) {
     Problems& problems = result_.problems;
     const std::size_t first = problems.size();
+    inherited_bytes_ += or_none(context_.defaults.get()).bytes;
     if (Job job = read_job(object, context_, problems)) {
+      inherited_bytes_ += bytes_of_triggers(job);
       result_.jobs.push_back(std::move(job));
       warnings_ += problems.size() - first;
       if (warnings_ > max_warnings + 1) problems.resize(std::max(first, std::min(problems.size(), max_warnings + 1)));
@@ -106,6 +134,7 @@ class JobFileReader {
   std::size_t items_ = 0;
   std::size_t errors_ = 0;
   std::size_t warnings_ = 0;
+  std::size_t inherited_bytes_ = 0;
   bool whole_file_broken_ = false;
   std::optional<Error> excess_;
 };

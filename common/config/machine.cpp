@@ -34,12 +34,10 @@ bool lacks_account(const std::string& name, int (*look_up)(const char*, Entry*, 
 }
 
 /// Empty where only the run itself can tell where its program is.
-std::string program_of(const Job& job) {
+std::string_view program_of(const Job& job) {
   const Process& process = job.profile().process;
-  const Action action = job.action();
-  const Words* words = std::get_if<Words>(&action);
-  if (words == nullptr || words->empty() || !process.wrapper.empty()) return "";
-  const std::string& program = words->front();
+  if (!process.wrapper.empty()) return "";
+  const std::string_view program = job.program();
   const bool own_path = process.inherit_environment || !process.environment_file.empty() ||
                         std::ranges::count(process.environment, "PATH", &NamedValues::value_type::first) > 0;
   return program.starts_with('/') || (!own_path && program.find('/') == std::string::npos) ? program : "";
@@ -47,21 +45,23 @@ std::string program_of(const Job& job) {
 
 }  // namespace
 
-bool MachineCheck::is_missing(Thing thing, const std::string& name) {
+bool MachineCheck::is_missing(Thing thing, std::string_view name) {
   if (name.empty()) return false;
-  if (const auto known = missing_.find({thing, name}); known != missing_.end()) return known->second;
-  if (missing_.size() >= most_look_ups) return false;
-  if (thing == Thing::program) return missing_[{thing, name}] = lacks_program(name);
-  return missing_[{thing, name}] =
-             thing == Thing::user ? lacks_account(name, ::getpwnam_r) : lacks_account(name, ::getgrnam_r);
+  auto& missing = missing_.at(static_cast<std::size_t>(thing));
+  if (const auto known = missing.find(name); known != missing.end()) return known->second;
+  if (missing.size() >= most_look_ups) return false;
+  const std::string key{name};
+  if (thing == Thing::program) return missing[key] = lacks_program(key);
+  return missing[key] = thing == Thing::user ? lacks_account(key, ::getpwnam_r) : lacks_account(key, ::getgrnam_r);
 }
 
 bool MachineCheck::warn(std::span<const Job> jobs, const std::string& file, Problems& problems) {
-  std::size_t warnings = 0;
+  const std::size_t before = warnings_;
   for (const Job& job : jobs) {
-    const auto check = [&](Thing thing, const char* field, const char* noun, const std::string& name) {
+    if (warnings_ > max_warnings) break;
+    const auto check = [&](Thing thing, const char* field, const char* noun, std::string_view name) {
       if (!is_missing(thing, name)) return;
-      ++warnings;
+      ++warnings_;
       problems.push_back({Severity::warning, file, std::string{job.name()}, field,
                           fmt::format("there is no {} {} yet", noun, in_quotes(name)), "its runs fail until there is"});
     };
@@ -70,9 +70,8 @@ bool MachineCheck::warn(std::span<const Job> jobs, const std::string& file, Prob
     check(Thing::program, "command", "program", program_of(job));
     check(Thing::user, "user", "user", job.profile().process.user);
     check(Thing::group, "group", "group", job.profile().process.group);
-    if (warnings > max_warnings) break;
   }
-  return warnings > 0;
+  return warnings_ > before;
 }
 
 }  // namespace schedulerd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -9,7 +10,8 @@
 
 namespace schedulerd {
 
-/// Warns of programs, users and groups that this machine does not have yet. Looks each up once, and only so many.
+/// Warns of programs, users and groups that this machine does not have yet. Looks each up once, and stops when there
+/// are more warnings than are shown.
 class MachineCheck {
  public:
   /// True if it had a warning to add.
@@ -17,9 +19,10 @@ class MachineCheck {
 
  private:
   enum class Thing { program, user, group };
-  bool is_missing(Thing thing, const std::string& name);
+  bool is_missing(Thing thing, std::string_view name);
 
-  std::map<std::pair<Thing, std::string>, bool> missing_;
+  std::array<std::map<std::string, bool, std::less<>>, 3> missing_;  ///< By `Thing`.
+  std::size_t warnings_ = 0;
 };
 
 }  // namespace schedulerd

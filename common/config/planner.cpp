@@ -66,6 +66,7 @@ void Planner::parse(Draft& draft, std::string_view text, const Environment& envi
 void Planner::read(const std::string& name, Result<std::string> text, const std::string& file, std::uint64_t stamp) {
   const auto before = state_.sources.find(name);
   Draft& draft = open_draft(name, file, before != state_.sources.end() ? before->second.first_seen : now_);
+  if (before != state_.sources.end()) draft.source->row = before->second.row;
   draft.source->stamp = stamp;
   draft.source->unsettled = !text;
   if (text) {
@@ -76,8 +77,9 @@ void Planner::read(const std::string& name, Result<std::string> text, const std:
   draft.text = text ? *std::move(text) : "";
 }
 
-void Planner::restore(const std::string& name, const StoredText& stored) {
+void Planner::restore(const std::string& name, const StoredText& stored, std::uint64_t row_hash) {
   Draft& draft = open_draft(name, added_job_of(name) ? std::string{added_source} : name, stored.first_seen);
+  draft.source->row = row_hash;
   if (!stored.frozen) return parse(draft, stored.text, environment_of(stored.variables));
   draft.source->unsettled = true;
   for (const std::string& frozen : *stored.frozen) {
@@ -95,20 +97,27 @@ Job Planner::present(std::string_view name) const {
   return found != state_.jobs.end() ? *found : Job{};
 }
 
-void Planner::claim(Draft& draft, const Job& job) {
-  const Job before = present(job.name());
+/// `before` is the job of that name that is in force now.
+void Planner::claim(Draft& draft, Job& job, const Job& before) {
+  // An unchanged job stays the same block, which the engine has too.
+  if (before == job) job = before;
   Job rival = before && !edit().touches(source_of(before)) ? before : Job{};
   if (!rival) {
-    // An unchanged job stays the same block, which the engine has too.
-    const auto [holder, won] = edit().jobs.insert(before == job ? before : job);
+    const auto [holder, won] = edit().jobs.insert(job);
     if (won) return;
     rival = *holder;
   }
-  const std::string& other = rival.profile().source;
+  std::string message = "duplicate job name, also in " + printable(rival.profile().source);
+  if (source_of(rival) == draft.name) {
+    message = "duplicate job name, twice in this file";
+    // There is no telling which of the two is meant.
+    edit().jobs.erase(job);
+    edit().jobs.insert(before && source_of(before) == draft.name ? before : rival);
+  } else if (rival.profile().source == added_source) {
+    message = "duplicate job name, also added with schedctl";
+  }
   draft.source->unsettled = true;
-  draft.contents.problems.push_back({Severity::error, draft.file, std::string{job.name()}, "name",
-                                     other == added_source ? "a job of this duplicate name was added with schedctl"
-                                                           : "duplicate job name, also in " + other,
+  draft.contents.problems.push_back({Severity::error, draft.file, std::string{job.name()}, "name", std::move(message),
                                      "rename or remove one of the two"});
 }
 
@@ -134,9 +143,9 @@ void Planner::claim_names() {
   for (const bool incumbents : {true, false}) {
     if (incumbents && state_.jobs.empty()) continue;
     for (auto& [name, draft] : drafts_) {
-      for (const Job& job : draft.contents.jobs) {
+      for (Job& job : draft.contents.jobs) {
         const Job before = present(job.name());
-        if (incumbents == (before && before.profile().source == job.profile().source)) claim(draft, job);
+        if (incumbents == (before && before.profile().source == job.profile().source)) claim(draft, job, before);
       }
     }
   }
@@ -203,8 +212,10 @@ void Planner::close(Draft& draft) {
   StoredText stored{source.first_seen, source.variables};
   if (flawed) std::ranges::transform(source.jobs, std::back_inserter(stored.frozen.emplace()), freeze);
   if (!flawed || added_job_of(draft.name)) stored.text = *draft.text;
-  plan_.rows_to_write.push_back({draft.name, encode_row(stored)});
+  std::string row = encode_row(stored);
   draft.text.reset();
+  const std::uint64_t hash = stable_hash(row);
+  if (std::exchange(source.row, hash) != hash) plan_.rows_to_write.push_back({draft.name, std::move(row)});
 }
 
 void Planner::list_changes() {
@@ -232,9 +243,9 @@ void Planner::share_out() {
   for (auto& [name, draft] : drafts_) {
     if (has_errors(draft.contents.problems)) {
       flawed.insert(name);
-      continue;
+    } else {
+      draft.source->jobs = std::move(draft.contents.jobs);
     }
-    for (const Job& job : draft.contents.jobs) draft.source->jobs.push_back(*edit().jobs.find(job));
   }
   if (flawed.empty()) return;
   for (const Job& job : edit().jobs) {

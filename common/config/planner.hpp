@@ -23,7 +23,7 @@ class Planner {
   void remove(const std::string& name);
 
   /// A source as its row has it, read with the variables that it had then.
-  void restore(const std::string& name, const StoredText& stored);
+  void restore(const std::string& name, const StoredText& stored, std::uint64_t row_hash);
 
   Plan finish() &&;
 
@@ -40,7 +40,7 @@ class Planner {
   void parse(Draft& draft, std::string_view text, const Environment& environment);
   Job present(std::string_view name) const;
   void claim_names();
-  void claim(Draft& draft, const Job& job);
+  void claim(Draft& draft, Job& job, const Job& before);
   void keep_last_good(Draft& draft);
   void break_cycles();
   void refuse_for_cycle(std::vector<Job> cycle);

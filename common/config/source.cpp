@@ -63,22 +63,22 @@ Job find_after(const CatalogState& state, const CatalogEdit& edit, std::string_v
   return present == state.jobs.end() || edit.touches(source_of(*present)) ? Job{} : *present;
 }
 
-void report_missing_leaders(const CatalogState& state, const CatalogEdit& edit, const Source& source,
+void report_missing_leaders(const CatalogState& state, const CatalogEdit& edit, const Source& source, Severity severity,
                             Problems& problems) {
   for (const Job& job : source.followers) {
     for (const Trigger& trigger : job.triggers()) {
       if (trigger.kind != TriggerKind::after || find_after(state, edit, trigger.after_job)) continue;
-      problems.push_back({Severity::error, job.profile().source, std::string{job.name()}, "after",
+      problems.push_back({severity, job.profile().source, std::string{job.name()}, "after",
                           "there is no job " + in_quotes(trigger.after_job), "name one that exists, or define it"});
     }
   }
 }
 
-Problems problems_after(const CatalogState& state, const CatalogEdit& edit) {
+Problems problems_after(const CatalogState& state, const CatalogEdit& edit, Severity missing_leader) {
   Problems problems = edit.general_problems;
   const auto add = [&](const Source& source) {
     problems.insert(problems.end(), source.problems.begin(), source.problems.end());
-    report_missing_leaders(state, edit, source, problems);
+    report_missing_leaders(state, edit, source, missing_leader, problems);
   };
   for (const std::string& name : state.notable) {
     if (!edit.touches(name)) add(state.sources.at(name));

@@ -27,6 +27,7 @@ bool still_hold(const UsedVariables& used, const Environment& environment);
 struct Source {
   Instant first_seen;
   std::uint64_t hash = 0;   ///< Of its text.
+  std::uint64_t row = 0;    ///< The hash of what is stored of it.
   std::uint64_t stamp = 0;  ///< Of its file.
   UsedVariables variables;
   bool unsettled = false;  ///< The same text may give another result next time, so each load reads it.
@@ -96,10 +97,10 @@ struct CatalogEdit {
 Job find_after(const CatalogState& state, const CatalogEdit& edit, std::string_view name);
 
 /// All that is wrong once `edit` is made: the errors, then the first warnings.
-Problems problems_after(const CatalogState& state, const CatalogEdit& edit);
+Problems problems_after(const CatalogState& state, const CatalogEdit& edit, Severity missing_leader = Severity::error);
 
-/// An error for each job that `source` follows and nobody defines.
-void report_missing_leaders(const CatalogState& state, const CatalogEdit& edit, const Source& source,
+/// A problem for each job that `source` follows and nobody defines.
+void report_missing_leaders(const CatalogState& state, const CatalogEdit& edit, const Source& source, Severity severity,
                             Problems& problems);
 
 }  // namespace schedulerd

@@ -63,7 +63,11 @@ constexpr std::array hook_lists{&Draft::on_failure, &Draft::on_success, &Draft::
 struct Defaults {
   Draft draft;
   Timing timing;
+  std::size_t bytes = 0;  ///< As JSON, with those below.
 };
+
+/// `defaults`, or empty ones if that is null.
+const Defaults& or_none(const Defaults* defaults);
 
 const Table<Draft>& when_fields();
 const Table<Draft>& what_fields();
@@ -98,7 +102,7 @@ Timing layered(Timing own, const Timing& below);
 void resolve_triggers(Timing own, const Timing& defaults, const Value& job, Definition& definition);
 
 /// The inverse.
-Timing timing_of(const Job& job);
+Timing timing_of(const Job& job, const Timing& defaults);
 
 /// As `read_job`, for the object that `freeze` wrote.
 Result<Job> read_frozen_job(const Json& object, const ReadContext& context);

@@ -6,10 +6,10 @@
 namespace schedulerd {
 namespace {
 
-Draft draft_of(const Job& job) {
-  const Profile& profile = job.profile();
-  Draft draft{timing_of(job), profile.process, profile.policy, std::string{job.name()}, std::string{job.description()},
-              profile.tags,   job.action()};
+Draft draft_of(const Job& job, const Timing& defaults = {}) {
+  const SharedProfile& profile = job.profile();
+  Draft draft{timing_of(job, defaults),       profile.process, profile.policy, std::string{job.name()},
+              std::string{job.description()}, profile.tags,    job.action()};
   for (const Hook& hook : profile.policy.hooks)
     (draft.*hook_lists.at(static_cast<std::size_t>(hook.event))).push_back(hook);
   return draft;
@@ -28,10 +28,12 @@ void drop_owner(Draft& draft, std::size_t prefix_length) {
 
 }  // namespace
 
-Json to_json(const Job& job) {
-  Draft draft = draft_of(job);
-  if (const std::string_view owner = owner_of(job.name()); !owner.empty()) drop_owner(draft, owner.size() + 1);
-  return write_members(job_fields(), draft);
+Json to_json(const Job& job, const Defaults* defaults) {
+  const std::string_view owner = owner_of(job.name());
+  const Defaults& below = or_none(owner.empty() ? defaults : nullptr);
+  Draft draft = draft_of(job, below.timing);
+  if (!owner.empty()) drop_owner(draft, owner.size() + 1);
+  return write_members(job_fields(), draft, below.draft);
 }
 
 std::string freeze(const Job& job) {

@@ -11,9 +11,11 @@
 
 namespace schedulerd {
 
-/// The job as an object for a job file, without the fields that are at their built-in default. A job of a user named
-/// by `access` is written as that user would write it.
-Json to_json(const Job& job);
+struct Defaults;
+
+/// The job as an object for a job file, without the fields that are at their built-in default, unless `defaults` would
+/// give them another value. A job of a user named by `access` is written as that user would write it.
+Json to_json(const Job& job, const Defaults* defaults = nullptr);
 
 /// The JSON Schema of a job file.
 Json job_file_schema();

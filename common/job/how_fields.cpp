@@ -70,7 +70,7 @@ struct RetryForm : ObjectForm<Retry, retry_fields> {
     return retry->attempts > 1 ? *retry : Retry{};
   }
   static Json write(Retry retry) {
-    if (retry.attempts == 1) return {};
+    if (retry.attempts == 1) return Json{}.add("attempts", 1);
     if (retry.delays == standard_delays()) retry.delays.clear();
     return ObjectForm::write(retry);
   }

@@ -90,6 +90,10 @@ class TextUnpacker {
     return words;
   }
 
+  std::string_view program() {
+    return static_cast<PackedAction>(number()) == PackedAction::words && number() > 0 ? text() : "";
+  }
+
  private:
   HttpRequest http() {
     HttpRequest request;
@@ -117,7 +121,7 @@ constexpr std::size_t texts_before_crons = 2;
 struct Job::Block {
   std::atomic<std::uint32_t> handles;
   std::uint32_t size;
-  SharedProfile* shared;
+  CountedProfile* shared;
 
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
   TextUnpacker texts() const { return TextUnpacker{bytes().data()}; }
@@ -133,7 +137,7 @@ Job::Job(const Definition& definition) {
   std::visit([&](const auto& action) { packer.action(action); }, definition.action);
 
   const std::string_view bytes = packer.bytes();
-  SharedProfile* shared = acquire_profile(definition.profile);
+  CountedProfile* shared = acquire_profile(definition.profile);
   block_ =
       new (::operator new(sizeof(Block) + bytes.size())) Block{1, static_cast<std::uint32_t>(bytes.size()), shared};
   std::memcpy(static_cast<void*>(block_ + 1), bytes.data(), bytes.size());
@@ -151,8 +155,10 @@ Job::~Job() {
 
 std::string_view Job::name() const { return block_->texts().text(); }
 std::string_view Job::description() const { return block_->texts().skip(1).text(); }
-const Profile& Job::profile() const { return block_->shared->profile; }
+const SharedProfile& Job::profile() const { return block_->shared->profile; }
 Action Job::action() const { return block_->texts().skip(texts_before_crons + triggers().size()).action(); }
+
+std::string_view Job::program() const { return block_->texts().skip(texts_before_crons + triggers().size()).program(); }
 
 std::string_view Job::cron_text(std::size_t trigger) const {
   return trigger < triggers().size() ? block_->texts().skip(texts_before_crons + trigger).text() : "";

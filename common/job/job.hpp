@@ -14,7 +14,7 @@
 
 namespace schedulerd {
 
-/// What many jobs have in common. Equal profiles are kept once.
+/// What many jobs have in common.
 struct Profile {
   std::vector<Trigger> triggers;
   Words tags;
@@ -22,8 +22,18 @@ struct Profile {
   Policy policy;
   std::string source;  ///< The path of its file; "added" or "submitted" if it came over the socket.
   Instant first_seen;  ///< When its source was first loaded.
+};
 
-  bool operator==(const Profile&) const = default;
+/// A profile as jobs hold it. Equal ones are kept once, and so are the equal parts of different ones.
+struct SharedProfile {
+  std::vector<Trigger> triggers;
+  Words tags;
+  const Process& process;
+  const Policy& policy;
+  const std::string& source;
+  Instant first_seen;
+
+  operator Profile() const { return {triggers, tags, process, policy, source, first_seen}; }
 };
 
 /// A job's effective fields as plain values: defaults applied, variables, calendars and delay levels resolved.
@@ -54,7 +64,8 @@ class Job {
   std::string_view cron_text(std::size_t trigger) const;
   CronSchedule cron(std::size_t trigger) const;
   Action action() const;
-  const Profile& profile() const;
+  std::string_view program() const;  ///< The first word of its action, if that is a list of words.
+  const SharedProfile& profile() const;
   std::span<const Trigger> triggers() const { return profile().triggers; }
   const Policy& policy() const { return profile().policy; }
   Definition definition() const;

@@ -5,6 +5,8 @@
 
 #include <memory>
 #include <mutex>
+#include <tuple>
+#include <unordered_map>
 
 #include "common/base/text.hpp"
 
@@ -14,10 +16,11 @@ namespace {
 /// Takes in every field that has more than a few values: profiles that differ only in another share a bucket.
 class ProfileHasher {
  public:
-  std::size_t operator()(const Profile& profile) && {
-    add(profile.triggers, profile.tags, profile.process, profile.policy, profile.source,
-        profile.first_seen.time_since_epoch());
-    return absl::HashOf(state_);
+  template <typename... Values>
+  static std::size_t of(const Values&... values) {
+    ProfileHasher hasher;
+    hasher.add(values...);
+    return absl::HashOf(hasher.state_);
   }
 
  private:
@@ -47,6 +50,7 @@ class ProfileHasher {
   }
   void mix(const NamedValues::value_type& pair) { add(pair.first, pair.second); }
   void mix(Duration duration) { mix(duration.count()); }
+  void mix(Instant time) { mix(time.time_since_epoch()); }
   void mix(const Moment& moment) { mix(moment.text()); }
   void mix(const Exclusion& exclusion) { mix(exclusion.text()); }
   void mix(const ShellText& shell) { mix(shell.text); }
@@ -76,6 +80,32 @@ class ProfileHasher {
   std::uint64_t state_ = 0;
 };
 
+/// One copy of each value of a part, for as long as some profile has it.
+template <typename Part>
+class SharedParts {
+ public:
+  const Part& acquire(const Part& part) {
+    auto& [shared, uses] = *uses_.try_emplace(part).first;
+    ++uses;
+    return shared;
+  }
+
+  void release(const Part& part) {
+    const auto found = uses_.find(part);
+    if (--found->second == 0) uses_.erase(found);
+  }
+
+ private:
+  struct Hash {
+    std::size_t operator()(const Part& part) const { return ProfileHasher::of(part); }
+  };
+  std::unordered_map<Part, std::size_t, Hash> uses_;
+};
+
+auto parts_of(const auto& profile) {
+  return std::tie(profile.triggers, profile.tags, profile.process, profile.policy, profile.source, profile.first_seen);
+}
+
 struct WantedProfile {
   const Profile& profile;
   std::size_t hash;
@@ -84,17 +114,20 @@ struct WantedProfile {
 /// Serves as both the hash and the equality of the table.
 struct ByProfile {
   using is_transparent = void;
-  std::size_t operator()(const SharedProfile* shared) const { return shared->hash; }
+  std::size_t operator()(const CountedProfile* shared) const { return shared->hash; }
   std::size_t operator()(const WantedProfile& wanted) const { return wanted.hash; }
-  bool operator()(const SharedProfile* a, const SharedProfile* b) const { return a == b; }
-  bool operator()(const SharedProfile* shared, const WantedProfile& wanted) const {
-    return shared->hash == wanted.hash && shared->profile == wanted.profile;
+  bool operator()(const CountedProfile* a, const CountedProfile* b) const { return a == b; }
+  bool operator()(const CountedProfile* shared, const WantedProfile& wanted) const {
+    return shared->hash == wanted.hash && parts_of(shared->profile) == parts_of(wanted.profile);
   }
 };
 
 struct ProfileTable {
   std::mutex lock;
-  absl::flat_hash_set<SharedProfile*, ByProfile, ByProfile> profiles;
+  absl::flat_hash_set<CountedProfile*, ByProfile, ByProfile> profiles;
+  SharedParts<Process> processes;
+  SharedParts<Policy> policies;
+  SharedParts<std::string> sources;
 };
 
 ProfileTable& profile_table() {
@@ -105,24 +138,32 @@ ProfileTable& profile_table() {
 
 }  // namespace
 
-SharedProfile* acquire_profile(const Profile& profile) {
-  const WantedProfile wanted{profile, ProfileHasher{}(profile)};
+CountedProfile* acquire_profile(const Profile& profile) {
+  const WantedProfile wanted{
+      profile, std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile))};
   ProfileTable& table = profile_table();
   const std::lock_guard locked{table.lock};
   if (const auto found = table.profiles.find(wanted); found != table.profiles.end()) {
     ++(*found)->uses;
     return *found;
   }
-  auto shared = std::make_unique<SharedProfile>(SharedProfile{profile, wanted.hash, 1});
+  auto shared = std::make_unique<CountedProfile>(CountedProfile{
+      {profile.triggers, profile.tags, table.processes.acquire(profile.process), table.policies.acquire(profile.policy),
+       table.sources.acquire(profile.source), profile.first_seen},
+      wanted.hash,
+      1});
   table.profiles.insert(shared.get());
   return shared.release();
 }
 
-void release_profile(SharedProfile* shared) noexcept {
+void release_profile(CountedProfile* shared) noexcept {
   ProfileTable& table = profile_table();
   const std::lock_guard locked{table.lock};
   if (--shared->uses > 0) return;
   table.profiles.erase(shared);
+  table.processes.release(shared->profile.process);
+  table.policies.release(shared->profile.policy);
+  table.sources.release(shared->profile.source);
   delete shared;
 }
 

@@ -12,10 +12,7 @@ namespace {
 
 constexpr std::size_t max_key_bytes = 1024;
 
-const Defaults& defaults_of(const ReadContext& context) {
-  static const Defaults none{};
-  return context.defaults ? *context.defaults : none;
-}
+const Defaults& defaults_of(const ReadContext& context) { return or_none(context.defaults.get()); }
 
 void read_draft(const Value& object, const Table<Draft>& fields, Draft& draft,
                 std::initializer_list<std::string_view> other_keys) {
@@ -176,6 +173,11 @@ const Table<Draft>& task_fields() {
 
 }  // namespace
 
+const Defaults& or_none(const Defaults* defaults) {
+  static const Defaults none{};
+  return defaults != nullptr ? *defaults : none;
+}
+
 std::string pool_of(std::string_view owner) { return fmt::format("{}/pool", owner); }
 
 std::vector<Duration> standard_delay_levels() {
@@ -206,6 +208,7 @@ std::shared_ptr<const Defaults> read_defaults(const Json& object, const ReadCont
   read_draft(value, job_fields(), defaults->draft, {});
   if (value.has("name")) value.member("name").fail({"jobs cannot share a name", "give each job its own"});
   defaults->timing = layered(std::exchange<Timing>(defaults->draft, {}), defaults->timing);
+  defaults->bytes += object.dump().size();
   return reading.errors == 0 ? defaults : nullptr;
 }
 

@@ -35,21 +35,22 @@ struct FieldInfo {
 template <typename Target>
 struct Field : FieldInfo {
   void (*read)(const Value& value, Target& target) = nullptr;
-  Json (*write)(const Target& source) = nullptr;  ///< Null while the member is at its default.
+  /// Null while the member is at its built-in default, and so is that of `below`, which it will be read over.
+  Json (*write)(const Target& source, const Target& below) = nullptr;
 };
 
 /// Has at most 64 fields.
 template <typename Target>
 using Table = std::vector<Field<Target>>;
 
-template <typename T>
-const T& present(const T& value) {
-  return value;
+template <typename Form, typename T>
+Json write_as(const T& value) {
+  return Form::write(value);
 }
 
-template <typename T>
-const T& present(const std::optional<T>& value) {
-  return *value;
+template <typename Form, typename T>
+Json write_as(const std::optional<T>& value) {
+  return value ? Json(Form::write(*value)) : Json{};
 }
 
 /// A row of a table, for whichever struct has the member or inherits it.
@@ -82,9 +83,10 @@ struct Row {
   }
 
   template <typename Target>
-  static Json write(const Target& source) {
+  static Json write(const Target& source, const Target& below) {
     static const Target standard{};
-    return source.*member == standard.*member ? Json{} : Json(Form::write(present(source.*member)));
+    const auto& value = source.*member;
+    return value == standard.*member && value == below.*member ? Json{} : write_as<Form>(value);
   }
 };
 
@@ -122,10 +124,10 @@ bool read_members(const Value& object, const Table<Target>& table, Target& targe
 }
 
 template <typename Target>
-Json write_members(const Table<Target>& table, const Target& source) {
+Json write_members(const Table<Target>& table, const Target& source, const Target& below = {}) {
   Json::Object members;
   for (const Field<Target>& field : table) {
-    if (Json value = field.write(source); !value.is_null()) members.emplace_back(field.name, std::move(value));
+    if (Json value = field.write(source, below); !value.is_null()) members.emplace_back(field.name, std::move(value));
   }
   return members;
 }

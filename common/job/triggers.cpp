@@ -167,10 +167,11 @@ void add_listed_triggers(const Timing& timing, const Value& job, Definition& def
   }
 }
 
-When when_of(const Trigger& trigger, std::string_view cron) {
+When when_of(const Job& job, std::size_t index, const When& defaults) {
+  const Trigger& trigger = job.triggers()[index];
   When when{.at = trigger.at, .dialect = trigger.dialect, .start_at = trigger.start_at, .end_at = trigger.end_at};
   switch (trigger.kind) {
-    case TriggerKind::cron: when.cron = cron; break;
+    case TriggerKind::cron: when.cron = job.cron_text(index); break;
     case TriggerKind::off: when.cron = "-"; break;
     case TriggerKind::fixed_rate: when.fixed_rate = trigger.interval; break;
     case TriggerKind::fixed_delay: when.fixed_delay = trigger.interval; break;
@@ -179,10 +180,12 @@ When when_of(const Trigger& trigger, std::string_view cron) {
     case TriggerKind::delay: when.initial_delay = trigger.initial_delay; break;
     case TriggerKind::at: break;
   }
-  if (!trigger.zone.is_host()) when.zone = trigger.zone;
-  if (trigger.initial_delay > 0s) when.initial_delay = trigger.initial_delay;
-  if (trigger.jitter > 0s) when.jitter = trigger.jitter;
-  if (!trigger.exclude.empty()) when.exclude = trigger.exclude;
+  if (!trigger.zone.is_host() || defaults.zone) when.zone = trigger.zone;
+  if (trigger.initial_delay > 0s || (defaults.initial_delay && takes_initial_delay(trigger.kind, job.policy().scope))) {
+    when.initial_delay = trigger.initial_delay;
+  }
+  if (trigger.jitter > 0s || defaults.jitter) when.jitter = trigger.jitter;
+  if (!trigger.exclude.empty() || defaults.exclude) when.exclude = trigger.exclude;
   return when;
 }
 
@@ -214,11 +217,10 @@ void resolve_triggers(Timing own, const Timing& defaults, const Value& job, Defi
   }
 }
 
-Timing timing_of(const Job& job) {
-  const std::span<const Trigger> triggers = job.triggers();
-  if (triggers.size() == 1) return {when_of(triggers[0], job.cron_text(0))};
+Timing timing_of(const Job& job, const Timing& defaults) {
+  if (job.triggers().size() == 1) return {when_of(job, 0, defaults)};
   std::vector<When> list;
-  for (std::size_t i = 0; i < triggers.size(); ++i) list.push_back(when_of(triggers[i], job.cron_text(i)));
+  for (std::size_t i = 0; i < job.triggers().size(); ++i) list.push_back(when_of(job, i, defaults));
   return {{}, std::move(list)};
 }
 

@@ -46,7 +46,7 @@ struct ZoneForm : FilledForm {
     if (!text) return std::nullopt;
     return text->empty() ? Zone{} : value.checked(Zone::named(*text));
   }
-  static Json write(Zone zone) { return zone.name(); }
+  static Json write(Zone zone) { return zone.is_host() ? "" : zone.name(); }
 };
 
 struct MomentForm : FilledForm {

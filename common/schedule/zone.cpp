@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
-#include <filesystem>
 #include <list>
 #include <map>
 #include <mutex>
@@ -83,14 +82,8 @@ class ZoneRegistry {
     const std::scoped_lock lock{mutex_};
     // Each release of tzdata changes its index, which thereby stands for the zones that are first used later.
     std::vector<std::string> paths{zone_directory() + "/tzdata.zi"};
-    const auto add = [&paths](const std::string& path) {
-      if (path.empty()) return;
-      paths.push_back(path);
-      std::error_code failure;
-      if (const auto target = std::filesystem::canonical(path, failure); !failure) paths.push_back(target);
-    };
-    add(host_.source.path);
-    for (const auto& [key, entry] : named_) add(entry.source.path);
+    if (!host_.source.path.empty()) paths.push_back(host_.source.path);
+    for (const auto& [key, entry] : named_) paths.push_back(entry.source.path);
     std::ranges::sort(paths);
     paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
     return paths;

@@ -188,8 +188,9 @@ Task<Definitions::Change> Definitions::edit(Planner planner) {
   co_await enact(withdraw, Mode::apply);
   for (const Job& job : displaced) {
     const Planner bring_back = [&] {
-      return catalog_.plan_add(
-          {.text = to_json(job).dump(), .owner = std::string{owner_of(job.name())}, .now = job.profile().first_seen});
+      return catalog_.plan_add({.text = to_json(job, catalog_.settings()->defaults.get()).dump(),
+                                .owner = std::string{owner_of(job.name())},
+                                .now = job.profile().first_seen});
     };
     co_await enact(bring_back, Mode::apply);
   }
