@@ -56,7 +56,7 @@ struct Draft : Timing, Process, Policy {
 };
 
 /// In the order of `HookEvent`.
-constexpr std::array hook_lists{&Draft::on_failure, &Draft::on_success, &Draft::on_recovery, &Draft::on_output};
+inline constexpr std::array hook_lists{&Draft::on_failure, &Draft::on_success, &Draft::on_recovery, &Draft::on_output};
 
 /// A job starts as a copy of `draft` and is read over it. Its timing is kept apart, since what it inherits of that
 /// depends on its triggers.

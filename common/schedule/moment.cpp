@@ -22,10 +22,16 @@ std::optional<int> read_digits(Scanner& scanner, std::size_t fewest, std::size_t
   return Scanner{digits}.number();
 }
 
+/// The same behind `separator`.
+std::optional<int> read_digits_after(char separator, Scanner& scanner, std::size_t fewest, std::size_t most) {
+  if (!scanner.take(separator)) return std::nullopt;
+  return read_digits(scanner, fewest, most);
+}
+
 Result<Duration> read_date(Scanner& scanner) {
   const auto year = read_digits(scanner, 4, 4);
-  const auto month = scanner.take('-') ? read_digits(scanner, 1, 2) : std::nullopt;
-  const auto day = scanner.take('-') ? read_digits(scanner, 1, 2) : std::nullopt;
+  const auto month = read_digits_after('-', scanner, 1, 2);
+  const auto day = read_digits_after('-', scanner, 1, 2);
   if (!year || !month || !day) return not_a_time();
   if (*month < 1 || *month > 12) {
     return Error{fmt::format("there is no month {}", *month), "write the year, then the month, then the day"};
@@ -40,7 +46,7 @@ Result<Duration> read_date(Scanner& scanner) {
 
 Result<Duration> read_time_of_day(Scanner& scanner) {
   const auto hour = read_digits(scanner, 1, 2);
-  const auto minute = scanner.take(':') ? read_digits(scanner, 2, 2) : std::nullopt;
+  const auto minute = read_digits_after(':', scanner, 2, 2);
   const bool has_seconds = scanner.take(':');
   const auto second = has_seconds ? read_digits(scanner, 2, 2) : 0;
   if (!hour || !minute || !second) return not_a_time();

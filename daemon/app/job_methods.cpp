@@ -72,6 +72,7 @@ Task<Status> inspect_job(Session& session) {
 Task<Status> export_jobs(Session& session) {
   const Result<Words> names = co_await select_jobs(session, Unselected::all);
   if (!names) co_return names.error();
+  const auto defaults = session.definitions.standing()->settings->defaults;
   ListReply list{session.call, R"({"jobs":[)", "]}"};
   for (auto name = names->begin(); name != names->end() && !session.call.stream().gone();) {
     std::vector<Job> jobs;
@@ -80,7 +81,7 @@ Task<Status> export_jobs(Session& session) {
     }
     std::string items;
     co_await session.bulk.worker.run([&] {
-      for (const Job& job : jobs) append_item(items, to_json(job));
+      for (const Job& job : jobs) append_item(items, to_json(job, defaults.get()));
     });
     co_await list.add(std::move(items));
   }
