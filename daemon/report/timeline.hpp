@@ -50,7 +50,7 @@ class Timeline {
   Instant to_;
   Instant now_;
   Load load_;
-  std::map<std::tuple<const Profile*, std::string_view, Instant>, KnownCron> known_crons_;
+  std::map<std::tuple<const SharedProfile*, std::string_view, Instant>, KnownCron> known_crons_;
 };
 
 }  // namespace schedulerd
