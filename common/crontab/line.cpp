@@ -31,11 +31,9 @@ void split_at_percent(std::string_view text, CrontabEntry& entry) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     std::string& part = entry.has_bare_percent ? entry.input : entry.command;
     const std::string_view pair = text.substr(at, 2);
-    if (pair == R"(\%)") {
+    // Only in the command does one backslash escape another.
+    if (pair == R"(\%)" || (pair == R"(\\)" && !entry.has_bare_percent)) {
       part += text[++at];
-    } else if (pair == R"(\\)" && !entry.has_bare_percent) {  // Only in the command does one backslash escape another.
-      part += pair;
-      ++at;
     } else if (text[at] != '%') {
       part += text[at];
     } else if (std::exchange(entry.has_bare_percent, true)) {

@@ -92,6 +92,13 @@ Result<Json> pair_from(const std::string& text) {
   return Json::Object{{text.substr(0, equals), Json::from_bytes(text.substr(equals + 1))}};
 }
 
+/// "Accept: text/plain", as headers are usually written, becomes "Accept=text/plain".
+std::string header_as_pair(std::string text) {
+  const std::size_t end = text.find_first_of(":=");
+  if (end == std::string::npos || text[end] == '=') return text;
+  return text.replace(end, text.find_first_not_of(' ', end + 1) - end, "=");
+}
+
 Result<Json> option_value(OptionKind kind, const std::string& text) {
   switch (kind) {
     case OptionKind::flag:
@@ -133,7 +140,8 @@ Status set_option(Json& job, const FieldOption& option, std::string_view value) 
   if (option.kind == OptionKind::json && !looks_like_json(value)) {
     if (const FieldOption* part = first_part_of(option)) return set_option(job, *part, value);
   }
-  Result<Json> given = option_value(option.kind, std::string{value});
+  const std::string text{value};
+  Result<Json> given = option_value(option.kind, option.field == "http.headers" ? header_as_pair(text) : text);
   if (!given) return given.error().at(option.option.substr(0, option.option.find(',')));
   Json& place = place_of(job, option);
   if (option.repeatable() && place.if_array()) {

@@ -1,3 +1,4 @@
+#include "common/base/text.hpp"
 #include "common/config/limits.hpp"
 #include "ctl/commands/invocation.hpp"
 #include "ctl/commands/job_options.hpp"
@@ -22,6 +23,15 @@ Json::Object job_from_options(const Arguments& arguments) {
   return {{"job", job.add("name", Json::from_bytes(arguments.operands[0]))}};
 }
 
+void warn_of_relative_program(const Arguments& arguments) {
+  if (arguments.words.empty() || arguments.has("--working-directory")) return;
+  const std::string& program = arguments.words.front();
+  if (program.starts_with('/') || program.find('/') == std::string::npos) return;
+  complain(Error{"warning: " + in_quotes(program) + " is looked for in the job's working directory, not in this one",
+                 "give its whole path, or add --working-directory ."}
+               .text());
+}
+
 int add(Invocation& call) {
   Json::Object parameters =
       call.arguments.has("--file") ? job_from_file(call.arguments) : job_from_options(call.arguments);
@@ -33,6 +43,7 @@ int add(Invocation& call) {
     for (const Json& job : result["jobs"].items()) call.say("added " + describe_prospect(job));
   }
   complain_of(result["problems"]);
+  warn_of_relative_program(call.arguments);
   return exit_ok;
 }
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "ctl/commands/follow.hpp"
 #include "ctl/render/records.hpp"
 
 namespace schedulerd::ctl {
@@ -80,7 +81,7 @@ class Batch {
       call_.daemon.call_for_each("submitBatch", parameters,
                                  [&](const Json& answer) { report(line_numbers_.at(answered++), answer); });
     } catch (Failure& failure) {
-      finish();
+      if (call_.json) records_.close();
       failure.error =
           failure.error.at(fmt::format("stopped at lines {} to {}", line_numbers_.front(), line_numbers_.back()));
       throw;
@@ -91,8 +92,13 @@ class Batch {
   }
 
   int finish() {
-    if (call_.json) records_.close();
-    return any_refused_ ? exit_failed : exit_ok;
+    const Json ended = awaited_.empty() ? Json{} : final_records(call_, awaited_);
+    if (call_.json) {
+      for (const Json& record : ended.items()) records_.add(record.dump());
+      records_.close();
+    }
+    const int status = status_of_runs(ended);
+    return any_refused_ ? exit_failed : status;
   }
 
  private:
@@ -100,7 +106,9 @@ class Batch {
     if (const Json& error = answer["error"]; !error.is_null()) {
       return refuse(line_number, {std::string{error["message"].text()}, std::string{error["remedy"].text()}});
     }
-    call_.json ? records_.add(answer.dump()) : print_line(answer["id"].dump());
+    if (waits_) awaited_.push_back(answer["id"]);
+    if (!call_.json) print_line(answer["id"].dump());
+    if (call_.json && !waits_) records_.add(answer.dump());
     if (answer["outcome"].text() == name_of(Outcome::rejected)) refuse(line_number, {describe(record_from(answer))});
   }
 
@@ -112,6 +120,8 @@ class Batch {
   Invocation& call_;
   const Json& defaults_;
   std::size_t defaults_bytes_;
+  bool waits_ = call_.arguments.flag("--wait");
+  Json::Array awaited_;
   Json::Array tasks_;
   std::vector<std::size_t> line_numbers_;
   std::size_t bytes_ = 0;

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "common/base/text.hpp"
 #include "ctl/commands/progress.hpp"
 #include "ctl/render/records.hpp"
 
@@ -42,11 +43,32 @@ int await_run(Invocation& call, std::int64_t run) {
   return status_of_run(record_from(record));
 }
 
+Json final_records(Invocation& call, const Json::Array& runs) {
+  Progress progress{"waiting for " + counted(runs.size(), "run")};
+  Json records;
+  call.daemon.across_restarts(
+      [&] {
+        records = call.daemon.call("wait", {{"runs", runs}}, {.while_idle = [&] { progress.tick(); }});
+      },
+      [&] {
+        progress.make_way();
+        complain_of_lost_daemon();
+      });
+  return records;
+}
+
 int status_of_run(const Record& record) {
   if (record.outcome == Outcome::succeeded || is_open(record.outcome)) return exit_ok;
   complain(fmt::format("schedctl: {}: {}", run_title(record), describe(record)));
   if (record.exit_code.value_or(0) != 0) return *record.exit_code;
   return record.signal ? 128 + *record.signal : exit_failed;
+}
+
+int status_of_runs(const Json& records) {
+  for (const Json& record : records.items()) {
+    if (const int status = status_of_run(record_from(record)); status != exit_ok) return status;
+  }
+  return exit_ok;
 }
 
 void complain_of_lost_daemon() { complain("schedctl: the daemon went away; waiting a minute for it to come back"); }

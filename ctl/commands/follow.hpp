@@ -23,8 +23,14 @@ std::string output_in(const Json& notification);
 /// Streams the run's output, to stderr under `--json`, and gives `status_of_run`.
 int await_run(Invocation& call, std::int64_t run);
 
+/// Waits until all these runs have ended, even if the daemon restarts.
+Json final_records(Invocation& call, const Json::Array& runs);
+
 /// 0 if it succeeded or still may. Else says what became of it, and gives its exit code, 128 plus its signal, or 1.
 int status_of_run(const Record& record);
+
+/// That of the first that did not succeed.
+int status_of_runs(const Json& records);
 
 void complain_of_lost_daemon();
 

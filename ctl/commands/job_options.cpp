@@ -7,8 +7,10 @@ namespace schedulerd::ctl {
 namespace {
 
 Option option_of(const FieldOption& field) {
-  return {field.option, field.kind == OptionKind::flag ? "" : field.placeholder, field.help, field.repeatable(),
-          field.group};
+  std::string_view value = field.placeholder;
+  // As a mere flag, `enabled` could only say what holds anyway.
+  if (field.kind == OptionKind::flag) value = field.field == "enabled" ? "true|false" : "";
+  return {field.option, value, field.help, field.repeatable(), field.group};
 }
 
 /// A definition must mean the same tomorrow, so "02:30" and "2h" are pinned down here.
@@ -17,8 +19,10 @@ std::string pinned(const Arguments& arguments, const FieldOption& field, const s
   if (!is_time || Moment::parse(value)) return value;
   const Result<Zone> zone = arguments.has("--zone") ? Zone::named(arguments.required("--zone")) : Zone{};
   if (!zone) return value;
-  const Result<Instant> time = parse_time(value, *zone, read_clocks().wall, Tense::future);
-  return time ? format_utc(*time) : value;
+  const Instant now = read_clocks().wall;
+  const Result<Instant> time = parse_time(value, *zone, now, Tense::future);
+  if (!time) return value;
+  return format_utc(*time - now < 1min ? *time : std::chrono::ceil<std::chrono::seconds>(*time));
 }
 
 }  // namespace

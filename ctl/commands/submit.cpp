@@ -21,7 +21,7 @@ Json task_from(const Arguments& arguments) {
 
 int submit(Invocation& call) {
   call.arguments.allow_one_of("--in", "--at");
-  for (const std::string_view single : {"--wait", "--key"}) call.arguments.allow_one_of("--batch", single);
+  call.arguments.allow_one_of("--batch", "--key");
   const Json task = task_from(call.arguments);
   if (call.arguments.flag("--batch")) return submit_batch(call, task);
 

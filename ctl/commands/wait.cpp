@@ -1,25 +1,10 @@
 #include "common/base/text.hpp"
 #include "ctl/commands/follow.hpp"
 #include "ctl/commands/invocation.hpp"
-#include "ctl/commands/progress.hpp"
 #include "ctl/render/records.hpp"
 
 namespace schedulerd::ctl {
 namespace {
-
-Json final_records(Invocation& call, const Json::Array& runs) {
-  Progress progress{"waiting for " + counted(runs.size(), "run")};
-  Json records;
-  call.daemon.across_restarts(
-      [&] {
-        records = call.daemon.call("wait", {{"runs", runs}}, {.while_idle = [&] { progress.tick(); }});
-      },
-      [&] {
-        progress.make_way();
-        complain_of_lost_daemon();
-      });
-  return records;
-}
 
 int wait_for_runs(Invocation& call) {
   Json::Array runs;
@@ -34,10 +19,7 @@ int wait_for_runs(Invocation& call) {
   RecordTable table{RecordTable::Style{}};
   for (const Json& record : records.items()) table.add(record_from(record));
   call.json ? call.print_json(records) : print(table.table().render(call.terminal));
-  for (const Json& record : records.items()) {
-    if (const int status = status_of_run(record_from(record)); status != exit_ok) return status;
-  }
-  return exit_ok;
+  return status_of_runs(records);
 }
 
 }  // namespace

@@ -67,6 +67,17 @@ def test_check(daemon):
     assert daemon.ctl_json(*arguments, status=1)["problems"][0]["job"] == "clean"
 
 
+def test_files_load_that_cron_would_ignore_and_check_names_those_that_do_not(daemon):
+    job = '{"cron": "@yearly", "command": "true"}'
+    for file in "example.com.json", "a.json.dpkg-old":
+        daemon.write_jobs(job + "\n", file=file)
+    daemon.write_jobs(job, file="unended.json")
+    done = daemon.ctl("check", daemon.config_dir)
+    assert done.stdout == "ok: 2 jobs in 2 files, 1 warning\n"
+    assert "a.json.dpkg-old" in done.stderr and "ignored" in done.stderr
+    assert [job["name"] for job in daemon.start().ctl_json("list")] == ["example.com", "unended"]
+
+
 def test_simulate(daemon):
     daemon.write_jobs(HOURLY)
     arguments = ("simulate", daemon.config_dir, "--from", "2027-03-01", "--for", "7h30m")

@@ -41,6 +41,23 @@ def test_add_list_inspect_and_remove(daemon, ctl):
     assert ctl("list", "--json").stdout == "[]\n"
 
 
+def test_add_takes_each_kind_of_field_as_an_option(daemon, ctl):
+    ctl("add", "all", "--triggers", "[]", "--enabled", "false", "--nice", "-5", "--success-exit-codes", "0,1",
+        "--wrapper", "ionice -c3", "--memory", "1GiB", "--retry", "3", "--environment-file", "secrets",
+        "--inherit-environment", "--http", "http://localhost/", "--http-header", "Accept: a=b",
+        "--http-header", "Host=c:1", cwd=daemon.scratch)
+    assert daemon.ctl_json("export")["jobs"][0].items() >= {
+        "triggers": [], "enabled": False, "nice": -5, "successExitCodes": [0, 1], "wrapper": ["ionice", "-c3"],
+        "limits": {"memory": "1GiB"}, "retry": {"attempts": 3}, "environmentFile": f"{daemon.scratch}/secrets",
+        "inheritEnvironment": True,
+        "http": {"url": "http://localhost/", "headers": {"Accept": "a=b", "Host": "c:1"}}}.items()
+
+
+def test_add_warns_that_a_relative_program_is_not_found_from_here(ctl):
+    assert "--working-directory" in ctl("add", "a", *YEARLY, "--", "./backup").stderr
+    assert "--working-directory" not in ctl("add", "b", *YEARLY, "--working-directory", ".", "--", "./backup").stderr
+
+
 def test_add_reports_every_error(ctl):
     complaint = ctl("add", "x", "--cron", "61 * * * *", "--timeout", "30", "--", "true", status=1).stderr
     assert "cron" in complaint and "timeout" in complaint
@@ -119,6 +136,15 @@ def test_a_batch_reports_bad_lines_and_keeps_the_rest(daemon, ctl):
     reported = [line.split(":")[1] for line in done.stderr.splitlines() if line.startswith("schedctl")]
     assert sorted(reported) == [f" line {number}" for number in range(3, 8)]
     assert daemon.ctl_json("submit", "--batch", input="") == []
+
+
+def test_a_batch_can_wait_for_its_tasks(daemon, ctl):
+    tasks = "".join(f'{{"command": "exit {code}"}}\n' for code in (0, 4, 5))
+    records = daemon.ctl_json("submit", "--batch", "--wait", input=tasks, status=4)
+    assert [record["exitCode"] for record in records] == [0, 4, 5]
+    assert len(ctl("submit", "--batch", "--wait", input=tasks, status=4).stdout.split()) == 3
+    ctl("submit", "--batch", "--wait", input='{"command": "true"}\n{oops', status=1)
+    assert daemon.ctl_json("submit", "--batch", "--wait", input="") == []
 
 
 def test_a_batch_does_not_wait_for_the_end_of_its_input(daemon, ctl):

@@ -56,6 +56,19 @@ def test_percent_signs_mean_what_they_did(daemon):
     for name, output in (escaped, b"01:01\n"), (bare, b"one\ntwo\n"):
         daemon.run(name)
         assert daemon.output(job=name) == output
+    assert "warning: stdin: line 1: a bare %" in daemon.ctl("import", "crontab", "-", input="@daily date +%F").stderr
+
+
+def test_a_doubled_backslash_is_one_in_the_command_and_two_in_its_input(daemon):
+    name, = start_imported(daemon, r"@yearly cat; printf '\%s' 'a\\b\c'%d\\e")
+    daemon.run(name)
+    assert daemon.output(job=name).decode().split() == [r"d\\e", r"a\b\c"]
+
+
+def test_a_percent_sign_in_a_job_file_is_nothing_special(daemon):
+    daemon.write_jobs({"name": "clock", "triggers": [], "command": 'date -ud @3660 "+%H:%M"'})
+    daemon.start().run("clock")
+    assert daemon.output(job="clock") == b"01:01\n"
 
 
 def test_a_bad_line_is_reported_by_number_and_the_others_are_kept(daemon):
