@@ -1,5 +1,6 @@
 #include "daemon/host/log.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <spdlog/pattern_formatter.h>
 #include <sys/stat.h>
@@ -134,6 +135,8 @@ void set_log_level(Level least) {
 
 void log(Level level, std::string text, std::string job, std::int64_t run) {
   if (level < least_level) return;
+  // An error gives its remedy on a line of its own, which grep would part from it.
+  absl::StrReplaceAll({{"\n  ", "; "}}, &text);
   log_writer().add({std::chrono::system_clock::now(), level, std::move(text), std::move(job), run});
 }
 

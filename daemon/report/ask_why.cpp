@@ -16,6 +16,9 @@ Result<Span> span_named_by(std::string_view text, Zone zone, Instant now) {
   const auto first_colon = text.find(':');
   if (first_colon == std::string_view::npos) {
     if (const Result<Moment> date = Moment::parse(text)) return Span{date->in(zone), date->end_in(zone)};
+    const Instant second = std::chrono::floor<std::chrono::seconds>(*time);
+    const bool is_seconds_ago = (now - *time) % 1min != Duration{};
+    if (is_seconds_ago) return Span{second, second + 1s - tick};
   }
   const std::string_view seconds = text.substr(std::min(first_colon, text.size())).substr(0, 7);
   const bool has_seconds = seconds.size() > 3 && seconds[3] == ':';

@@ -57,7 +57,9 @@ std::string Story::sentence_for(const Record& record) const {
                     time(record.last_due.value_or(record.due)), name_of(record.outcome)),
         record.reason);
   }
-  if (!record.started) return fmt::format("{} and {}", occasion_of(record), fate_of(record));
+  if (!record.started || record.outcome == Outcome::launch_failed) {
+    return fmt::format("{} and {}", occasion_of(record), fate_of(record));
+  }
   if (record.key.attempt > 1) {
     return fmt::format("{} started at {} and {}", occasion_of(record), time(*record.started), fate_of(record));
   }

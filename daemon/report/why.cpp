@@ -61,7 +61,8 @@ class Inquiry {
     } else if (totals_.pruned) {
       verdict = pruned(totals_.pruned->last);
     } else {
-      story_.say(fmt::format("{} has not been due yet", story_.job()));
+      story_.say(
+          fmt::format("{} has {}", story_.job(), verdict == "upcoming" ? "not been due yet" : "no run on record"));
     }
     story_.tell_outlook(view_);
     return verdict;
@@ -124,15 +125,22 @@ class Inquiry {
     const bool coming = asked.first > question_.now;
     story_.say(fmt::format("{} {} not due at {}", story_.job(), coming ? "is" : "was", story_.time(asked.first)));
     const std::optional<Instant>& since = question_.subject.scheduled_since;
-    if (since && asked.last < *since) {
+    if (since && asked.first < *since) {
       story_.say(fmt::format("It has had its present schedule only since {}", story_.time(*since)));
     } else if (question_.matches_cron && !view_->pause && view_->state != JobState::disabled) {
       story_.say("Its cron expression matches that time, but exclude, startAt, endAt or a reschedule leaves it out");
     }
-    story_.tell_nearest(nearest_before(asked), nearest_after());
+    if (!is_inside_a_pause(asked)) story_.tell_nearest(nearest_before(asked), nearest_after());
     if (!coming) story_.tell(found_.within);
     if (!view_ || view_->pause || view_->state == JobState::disabled) story_.tell_outlook(view_);
     return "notDue";
+  }
+
+  /// There the nearest due times are known neither to the record, which merges them, nor to the forecast.
+  bool is_inside_a_pause(Span asked) const {
+    if (!found_.before || found_.before->outcome != Outcome::skipped) return false;
+    const Span merged = due_span_of(*found_.before);
+    return merged.contains(asked.last) && !(question_.due_after && merged.contains(*question_.due_after));
   }
 
   /// The record knows best, but cannot name a time inside a merged record, nor one to come.

@@ -55,5 +55,6 @@ void Store::commit(Batch batch, std::function<void(Status)> done) {
 }
 void Store::set_retention(const Retention& retention) { writer_->set_retention(retention); }
 std::optional<Error> Store::trouble() const { return writer_->trouble(); }
+std::optional<Error> Store::stall() const { return writer_->stall(); }
 
 }  // namespace schedulerd

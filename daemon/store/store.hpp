@@ -64,6 +64,8 @@ class Store {
 
   /// Why the store cannot be written, for as long as that is so. Any thread may ask.
   std::optional<Error> trouble() const;
+  /// The same for a write that has neither failed nor ended after several seconds.
+  std::optional<Error> stall() const;
 
  private:
   class Writer;

@@ -11,8 +11,8 @@ namespace schedulerd {
 namespace {
 
 constexpr std::int64_t least_pruning_budget = 32;
-constexpr std::int64_t most_pruning_budget = 512;
 constexpr auto least_retry_delay = 200ms;
+constexpr auto longest_healthy_turn = 5s;
 
 RunId highest_run_in(Database& database) {
   return run_key(database.first<RowKey>("SELECT max(key) FROM records").value_or(0)).id;
@@ -71,14 +71,25 @@ std::optional<Error> Store::Writer::trouble() const {
   return trouble_;
 }
 
+std::optional<Error> Store::Writer::stall() const {
+  const std::lock_guard lock{mutex_};
+  const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - busy_since_.value_or(Clock::now()));
+  if (waited < longest_healthy_turn) return std::nullopt;
+  return Error{fmt::format("a write to the store {} has taken {} so far; runs and commands wait for it", options_.path,
+                           format_roughly(waited)),
+               "check its disk"};
+}
+
 Store::Writer::Inbox Store::Writer::receive() {
   std::unique_lock lock{mutex_};
+  busy_since_.reset();
   const auto has_mail = [&] { return !inbox_.batches.empty() || inbox_.retention || inbox_.closing; };
   if (wake_) {
     arrived_.wait_until(lock, *wake_, has_mail);
   } else {
     arrived_.wait(lock, has_mail);
   }
+  busy_since_ = Clock::now();
   return std::exchange(inbox_, {});
 }
 
@@ -91,7 +102,7 @@ void Store::Writer::run() {
     }
     for (Batch& batch : inbox.batches) backlog_.add(std::move(batch));
     // Pruning gets a share that grows with the writing, so that it keeps up under load.
-    const auto budget = std::min<std::int64_t>(least_pruning_budget + 2 * backlog_.record_count(), most_pruning_budget);
+    const auto budget = least_pruning_budget + static_cast<std::int64_t>(backlog_.record_count());
 
     // In trouble, a batch does not wait for another try: jobs start on its answer.
     const bool to_write = trouble_ ? inbox.closing || Clock::now() >= *wake_ : !inbox.batches.empty();

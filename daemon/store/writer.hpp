@@ -29,6 +29,7 @@ class Store::Writer {
   void commit(Batch batch, std::function<void(Status)> done);
   void set_retention(const Retention& retention);
   std::optional<Error> trouble() const;
+  std::optional<Error> stall() const;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -54,9 +55,10 @@ class Store::Writer {
   std::int64_t lost_records_ = 0;
   std::optional<Clock::time_point> wake_;  ///< For the next try if there is trouble, else for pruning.
 
-  mutable std::mutex mutex_;  ///< Guards the next two; the thread may read `trouble_` without it.
+  mutable std::mutex mutex_;  ///< Guards the next three; the thread may read `trouble_` without it.
   Inbox inbox_;
   std::optional<Error> trouble_;
+  std::optional<Clock::time_point> busy_since_;
   std::condition_variable arrived_;
   std::thread thread_;
 };

@@ -7,13 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import instant, wait_until
+from harness import by_hand, instant, wait_until
 
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
-
-
-def by_hand(name, command="true", **fields):
-    return {"name": name, "triggers": [], "command": command, **fields}
 
 
 def ids(records):

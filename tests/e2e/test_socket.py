@@ -10,13 +10,9 @@ import urllib.request
 
 import pytest
 
-from harness import PATIENCE, Refused, wait_until
+from harness import PATIENCE, Refused, by_hand, wait_until
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
-
-
-def manual(name, command="true", **fields):
-    return {"name": name, "triggers": [], "command": command, **fields}
 
 
 def exchange(daemon, data):
@@ -54,7 +50,7 @@ def test_bad_requests_get_their_codes_and_the_connection_goes_on(daemon):
 
 
 def test_batches_are_answered_and_notifications_are_not(daemon):
-    daemon.write_jobs(manual("job"))
+    daemon.write_jobs(by_hand("job"))
     daemon.start()
     pause = {"jsonrpc": "2.0", "method": "pause", "params": {"all": True}}
     batch = [pause, {"jsonrpc": "2.0", "id": "a", "method": "list"}, {"jsonrpc": "2.0", "id": 2, "method": "events"}]
@@ -92,7 +88,7 @@ def test_an_endless_request_is_refused(daemon):
 
 
 def test_a_client_that_never_reads_is_no_longer_read(daemon):
-    daemon.write_jobs([manual(f"job{number}") for number in range(2000)])
+    daemon.write_jobs([by_hand(f"job{number}") for number in range(2000)])
     daemon.start()
     with daemon.connect() as deaf:
         deaf.socket.settimeout(0.5)
@@ -118,6 +114,19 @@ def test_silent_connections_keep_nobody_out_when_descriptors_are_few(daemon, lim
     wait_until(lambda: descriptors(daemon) <= before)
 
 
+def test_a_thousand_connections_stop_neither_jobs_nor_other_clients(daemon):
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    daemon.write_jobs({"name": "tick", "fixedRate": "50ms", "command": ["true"]})
+    daemon.start().wait_for("tick", "succeeded")
+    before = descriptors(daemon)
+    with contextlib.ExitStack() as stack:
+        for turn in range(1000):
+            stack.enter_context(daemon.connect()).socket.sendall([b"", PING[:9], (PING + b"\n") * 10][turn % 3])
+        daemon.wait_for("tick", "succeeded", len(daemon.history("tick", "succeeded")) + 3)
+    wait_until(lambda: descriptors(daemon) <= before)
+
+
 def test_clients_that_leave_while_waiting_leave_nothing_behind(daemon):
     daemon.start()
     run = daemon.rpc("submit", task={"command": ["sleep", "999"]})["id"]
@@ -131,7 +140,7 @@ def test_clients_that_leave_while_waiting_leave_nothing_behind(daemon):
 
 
 def test_events_tell_of_records_and_notices(daemon):
-    daemon.write_jobs(manual("bad", "exit 3"))
+    daemon.write_jobs(by_hand("bad", "exit 3"))
     daemon.start()
     with daemon.connect() as events:
         assert events.call("events") == {}
@@ -144,17 +153,19 @@ def test_events_tell_of_records_and_notices(daemon):
 
 
 def test_a_listener_that_falls_far_behind_is_disconnected(daemon):
+    daemon.write_jobs([by_hand(f"job{number}") for number in range(300)])
     daemon.start()
     with daemon.connect() as events:
         events.call("events")
-        for _ in range(16):
-            daemon.rpc("submitBatch", tasks=[{"name": "n" * 120, "command": "true", "in": "1h"}] * 600)
-        assert len(list(iter(events.receive, None))) < 9600
+        for _ in range(3):
+            daemon.rpc("pause", all=True, reason="\x1b" * 1024)
+            daemon.rpc("resume", all=True)
+        assert 0 < len(list(iter(events.receive, None))) < 1800
 
 
 def test_logs_follow_a_run_as_it_writes_and_through_its_attempts(daemon):
     script = f"printf 'try\\377'$SCHEDULERD_ATTEMPT; until [ -e {daemon.scratch}/gate ]; do sleep 0.05; done; exit 4"
-    daemon.write_jobs(manual("flaky", script, retry={"attempts": 2, "delays": "50ms"}))
+    daemon.write_jobs(by_hand("flaky", script, retry={"attempts": 2, "delays": "50ms"}))
     daemon.start()
     run = daemon.rpc("run", job="flaky")["id"]
     with daemon.connect() as follower:
@@ -168,7 +179,7 @@ def test_logs_follow_a_run_as_it_writes_and_through_its_attempts(daemon):
 
 
 def test_selections_take_names_globs_and_tags(daemon):
-    daemon.write_jobs(manual("备份"), manual("dump", tags=["db"]), manual("sweep"))
+    daemon.write_jobs(by_hand("备份"), by_hand("dump", tags=["db"]), by_hand("sweep"))
     daemon.start()
 
     def names(**selection):
@@ -214,7 +225,7 @@ def test_the_metrics_listener_follows_the_settings(daemon):
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         address = "127.0.0.1:%d" % squatter.getsockname()[1]
         daemon.write_settings(metrics={"listen": address})
-        daemon.write_jobs(manual("dump"))
+        daemon.write_jobs(by_hand("dump"))
         daemon.start()
         assert [problem["kind"] for problem in daemon.rpc("status")["problems"]] == ["metrics"]
     daemon.rpc("reload")

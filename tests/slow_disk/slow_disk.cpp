@@ -1,5 +1,5 @@
-// For LD_PRELOAD. Each sync takes 100 ms, and waits besides while the file that SLOW_DISK_STALL names exists. It
-// writes a byte to that file to show that it is waiting.
+// For LD_PRELOAD. Each sync takes SLOW_DISK_MS (100) milliseconds, and waits besides while the file that
+// SLOW_DISK_STALL names exists. It writes a byte to that file to show that it is waiting.
 
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -19,8 +19,9 @@ bool stalled() {
 }
 
 int sync_slowly(int descriptor) {
+  const char* milliseconds = std::getenv("SLOW_DISK_MS");
   do {
-    ::usleep(100'000);
+    ::usleep(1000 * (milliseconds != nullptr ? std::atoi(milliseconds) : 100));
   } while (stalled());
   return static_cast<int>(::syscall(SYS_fsync, descriptor));
 }

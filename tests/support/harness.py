@@ -42,6 +42,11 @@ def instant(text):
     return datetime.datetime.fromisoformat(text)
 
 
+def by_hand(name, command="true", **fields):
+    """A job without triggers."""
+    return {"name": name, "triggers": [], "command": command, **fields}
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] != b"Z"

@@ -61,6 +61,13 @@ TEST_F(Why, InsideAMergedRecordOnlyDueTimesWereMissed) {
                                                 "times are 2021-03-01 03:00:00 UTC and 2021-03-01 04:00:00 UTC."));
 }
 
+TEST_F(Why, ATimeAgoIsAsExactAsItIsWritten) {
+  job = {rate_job("dump", 20s), now};
+  put({run_of("dump", 1, Outcome::succeeded, at("12:29:00")), run_of("dump", 2, Outcome::failed, at("12:29:20"))});
+  EXPECT_EQ(value_of(ask("1m"))["records"].items().size(), 2);
+  EXPECT_EQ(value_of(ask("40s"))["records"].items().size(), 1);
+}
+
 TEST_F(Why, TheWorstOfAMinuteGivesTheVerdict) {
   job = {rate_job("dump", 20s), now};
   put({run_of("dump", 1, Outcome::succeeded, at("02:00:00")), run_of("dump", 2, Outcome::timed_out, at("02:00:20")),
