@@ -72,8 +72,8 @@ void Runner::greet() {
 
 void Runner::receive(protocol::Message message) {
   if (auto* start = std::get_if<protocol::Start>(&message)) {
-    if (!endings_.all().contains(start->key)) runs_.add(std::move(*start));
-    if (terminating_) stop_all();
+    // One that comes while we are leaving is sent again to our successor.
+    if (!terminating_ && !endings_.all().contains(start->key)) runs_.add(std::move(*start));
   } else if (const auto* signal = std::get_if<protocol::Signal>(&message)) {
     runs_.stop(signal->key);
   } else if (const auto* ack = std::get_if<protocol::Ack>(&message)) {

@@ -118,6 +118,20 @@ TEST_F(RunnerTest, StopsItsRunsWhenToldToStop) {
   EXPECT_EQ(await_end(key).reason, "the runner was told to stop");
 }
 
+TEST_F(RunnerTest, LeavesToItsSuccessorWhatComesWhileItStops) {
+  const std::string incarnation = start_runner().incarnation;
+  const RunKey slow = start(ShellText{"trap 'touch told' TERM; echo $$; until [ -e go ]; do sleep 0.01; done"},
+                            {.directory = folder, .kill_grace = 1h});
+  printed_pid(slow);
+  ::kill(runner, SIGTERM);
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder + "/told"); }));
+  start(Words{"true"});
+  EXPECT_EQ(reconnect().runs.size(), 1);
+  write_file("go", "");
+  await_runner_exit();
+  EXPECT_EQ(start_runner().incarnation, incarnation);
+}
+
 TEST_F(RunnerTest, EndsTheLiveRunsOfADeadPredecessorAndNothingElse) {
   start_runner();
   const pid_t leftover = std::stoi(run(ShellText{"sleep 999 & echo $!"}).output_tail);
