@@ -122,3 +122,14 @@ def test_a_hook_posts_the_record_and_the_end_of_the_output(daemon, server):
     request = wait_until(lambda: server.requests)[0]
     assert (request.method, request.headers["Content-Type"]) == ("POST", "application/json")
     assert "job" in json.loads(request.body)["text"] and b"disk full" in request.body
+
+
+def test_a_hook_is_tried_again_after_a_restart_and_its_failure_is_recorded(daemon, server):
+    server.status_for = lambda request: 503 if len(server.requests) == 1 else 200
+    daemon.write_jobs({"name": "job", "triggers": [], "command": "true", "onSuccess": {"http": server.url}})
+    daemon.start().run("job")
+    [record] = daemon.wait_for("job", "failed")
+    assert (record["cause"], record["reason"]) == ("hook", "HTTP status 503")
+    daemon.restart()
+    wait_until(lambda: len(server.requests) == 2)
+    assert server.requests[0].body == server.requests[1].body
