@@ -32,17 +32,17 @@ def command(work):
     return ["sh", "-c", f"{SAY % 'start'}; {work}; status=$?; {SAY % 'end'}; exit $status"]
 
 
-def testimony(guest, word):
+def witnessed(guest, word):
     """The whole lines that start with `word`, as lists of their other words."""
     return [line.split() for line in re.findall(rf"^{word} (.*) \.$", guest.witness.read_text(), re.MULTILINE)]
 
 
 def cut_power_under_load(guest, lines):
     guest.sh("systemd-run sh /etc/client")
-    accepted = len(testimony(guest, "accepted"))
-    eventually(lambda: len(testimony(guest, "accepted")) > accepted, "a submission")
-    starts = len(testimony(guest, "start"))
-    eventually(lambda: len(testimony(guest, "start")) >= starts + lines, "runs to start")
+    accepted = len(witnessed(guest, "accepted"))
+    eventually(lambda: len(witnessed(guest, "accepted")) > accepted, "a submission")
+    starts = len(witnessed(guest, "start"))
+    eventually(lambda: len(witnessed(guest, "start")) >= starts + lines, "runs to start")
     guest.power_off()
     with guest.witness.open("a") as witness:
         witness.write("\ncut power .\n")
@@ -80,10 +80,10 @@ def test_power_cuts_lose_nothing_and_repeat_nothing(guest):
 
     records = guest.ctl("history --limit 0")
     outcomes = {(record["id"], record["attempt"]): record["outcome"] for record in records}
-    starts = testimony(guest, "start")
+    starts = witnessed(guest, "start")
     started = [(int(run), int(attempt)) for _, run, attempt, _ in starts]
-    ended = {(int(run), int(attempt)) for _, run, attempt, _ in testimony(guest, "end")}
-    accepted = [int(run) for [run] in testimony(guest, "accepted")]
+    ended = {(int(run), int(attempt)) for _, run, attempt, _ in witnessed(guest, "end")}
+    accepted = [int(run) for [run] in witnessed(guest, "accepted")]
     print(f"{CUTS} cuts: {len(started)} starts, {len(ended)} ends, {len(accepted)} submissions;",
           dict(Counter(outcomes.values())))
 

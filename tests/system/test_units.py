@@ -38,7 +38,7 @@ def test_the_journal_has_priorities_and_filters_by_job(container):
 
 
 def test_the_daemon_is_confined_and_its_jobs_are_not(container):
-    container.sh("systemd-analyze security --threshold=30 schedulerd")
+    container.sh("systemd-analyze security --threshold=21 schedulerd")
     daemon = container.unit("schedulerd", "MainPID")
     assert not container.holds(f"nsenter --mount --target {daemon} touch /etc/written")
 
