@@ -33,7 +33,7 @@ Result<Verdict> judge(const Company& company, const Policy& policy, const Candid
   if (request.forced || (company.active.empty() && company.behind.empty())) return Verdict::go;
   const Run& obstacle = company.active.empty() ? *company.behind.front() : *company.active.front();
   const auto refusal = [&](std::string_view more) {
-    const bool running = obstacle.phase == Run::Phase::launched;
+    const bool running = obstacle.is_live();
     return Error{fmt::format("run {} was still {}{}", obstacle.id(), running ? "running" : "waiting", more)};
   };
   // A due time that comes while a backlog is worked off takes its turn, or it would be the only one not to run.
@@ -73,6 +73,7 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
   run.backlog = request.backlog;
   run.forced = request.forced;
   run.paces = request.paces;
+  if (request.spared) run.leave = Run::Leave::spared;
   for (Run* other : company.retrying) supersede(state, *other, id);
   if (*verdict == Verdict::go) {
     run.reserved = request.reserved && slot.job.policy().pool.empty();
@@ -105,9 +106,17 @@ void release_behind(State& state, RunKind kind, std::string_view name) {
   }
 }
 
+void resume_deferred(State& state, std::string_view job) {
+  if (!may_claim(state, job)) return;
+  for (Run* run : state.runs.of(RunKind::job, job)) {
+    const bool deferred = run->phase == Run::Phase::behind && run->leave == Run::Leave::deferred;
+    if (deferred && !would_overlap(state, *run)) enqueue(state, *run);
+  }
+}
+
 void cancel_waiting(State& state, std::string_view job, const std::string& reason) {
   for (Run* run : state.runs.of(RunKind::job, job)) {
-    if (run->phase != Run::Phase::launched) stop(state, *run, Outcome::skipped, reason);
+    if (!run->is_live()) stop(state, *run, Outcome::skipped, reason);
   }
 }
 

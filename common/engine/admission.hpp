@@ -17,6 +17,7 @@ struct Candidate {
   bool forced = false;
   bool paces = false;
   bool reserved = false;
+  bool spared = false;  ///< See `Run::Leave`.
 };
 
 Overlap overlap_of(const Job& job, TriggerKind kind);
@@ -26,6 +27,9 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request);
 
 /// Lets the next run of a job, or the next call of a hook, go if nothing is ahead of it any more.
 void release_behind(State& state, RunKind kind, std::string_view name);
+
+/// Lets those runs of a cluster job go on that waited for this host to be in touch, if it may now claim them.
+void resume_deferred(State& state, std::string_view job);
 
 /// Ends the runs of a job that have not been launched, each with a record.
 void cancel_waiting(State& state, std::string_view job, const std::string& reason);

@@ -14,7 +14,8 @@ struct Launch {
   RunKey key;
   Job job;
   Instant due;
-  bool reserved = false;  ///< A reservation on disk covers it, so it need not wait for its `Writes`.
+  bool reserved = false;         ///< A reservation or a claim covers it, so it need not wait for its `Writes`.
+  std::optional<Uptime> end_by;  ///< Its timeout passes by then, however late it starts.
 };
 
 /// A line for the log and for `schedctl events`.
@@ -34,6 +35,8 @@ struct Changes {
   std::vector<RunKey> acks;   ///< Endings that the runner may forget.
   std::vector<Notice> notices;
   std::optional<Instant> reservation;  ///< To be passed to `Engine::reservation_stored`.
+  bool has_offers = false;
+  bool has_enquiries = false;
 };
 
 }  // namespace schedulerd

@@ -33,7 +33,14 @@ void step_memory(Slot& slot, Duration step, Instant now) {
   for (HookMemory::Entry& hook : memory.hook_memory.hooks) shift(hook.last_called, step);
 }
 
+/// A step of this host's clock is nothing to the fleet.
+bool has_row(const State& state, const Slot& slot) {
+  const Share* share = is_shared(state, slot.job) ? find_share(state, slot.job.name()) : nullptr;
+  return share != nullptr && share->version > 0;
+}
+
 void step_job(State& state, Slot& slot, Duration step) {
+  if (has_row(state, slot)) return;
   step_memory(slot, step, state.now.wall);
   bool moved = slot.memory() != JobMemory{};
   for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
@@ -83,6 +90,7 @@ void rejoin_abandoned(State& state, Instant from) {
   });
   if (!reached) return;
   state.jobs.each([&](Slot& slot) {
+    if (has_row(state, slot)) return;
     for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
       const Cursor cursor = slot.cursor(trigger);
       if (!follows_wall_clock(slot.job, trigger, cursor) || cursor.mark >= *reached) continue;

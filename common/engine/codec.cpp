@@ -85,10 +85,41 @@ void fields(Is<Run> auto& run, auto field) {
   field("paces", run.paces);
   field("backlog", run.backlog);
   field("stuck", run.stuck);
+  field("leave", run.leave);
   field("hook", run.hook);
   field("key", run.key);
   field("stop", run.stop_reason);
   field("previous", run.previous);
+}
+
+void fields(Is<SharedRecord> auto& shared, auto field) {
+  fields(shared.record, field);
+  field("concludes", shared.concludes);
+  field("tentative", shared.tentative);
+}
+
+void fields(Is<Oustings::value_type> auto& ousting, auto field) {
+  field("of", ousting.first);
+  field("version", ousting.second);
+}
+
+void fields(Is<SharedState> auto& shared, auto field) {
+  fields(shared.job, field);
+  field("accounted", shared.accounted);
+  field("oustings", shared.oustings);
+}
+
+void fields(Is<Share> auto& share, auto field) {
+  field("version", share.version);
+  field("lastOffer", share.last_offer);
+  field("accounted", share.accounted);
+  field("decided", share.decided);
+  field("oustings", share.oustings);
+  field("untold", share.untold);
+  field("askSince", share.ask_since);
+  field("pause", share.pause);
+  field("pauseVersion", share.pause_version);
+  field("pauseUntold", share.pause_untold);
 }
 
 void fields(Is<EngineMemory> auto& memory, auto field) {
@@ -100,6 +131,9 @@ void fields(Is<EngineMemory> auto& memory, auto field) {
   field("latest", memory.latest);
   field("abandoned", memory.abandoned);
   field("reserved", memory.reserved_until);
+  field("identity", memory.member.identity);
+  field("node", memory.member.name);
+  field("bookmark", memory.member.bookmark);
 }
 
 template <typename T>
@@ -159,6 +193,13 @@ void unpack(const Json& json, T& value) {
   }
 }
 
+template <typename T>
+T decode(std::string_view text) {
+  T value;
+  unpack(*parse_json(text), value);
+  return value;
+}
+
 }  // namespace
 
 JobSnapshot snapshot(const Slot& slot) {
@@ -173,8 +214,7 @@ JobSnapshot snapshot(const Slot& slot) {
 std::string encode_job(const JobSnapshot& job) { return pack(job).dump(); }
 
 JobSnapshot decode_job(std::string_view name, std::string_view text) {
-  JobSnapshot job;
-  unpack(*parse_json(text), job);
+  auto job = decode<JobSnapshot>(text);
   if (job.memory.gap) job.memory.gap->job = name;
   return job;
 }
@@ -196,12 +236,29 @@ Run decode_run(StoredRecord stored) {
   return run;
 }
 
-std::string encode_engine(const EngineMemory& memory) { return pack(memory).dump(); }
+std::string encode_share(const Share& share) { return pack(share).dump(); }
 
-EngineMemory decode_engine(std::string_view text) {
-  EngineMemory memory;
-  if (!text.empty()) unpack(*parse_json(text), memory);
-  return memory;
+Share decode_share(std::string_view job, std::string_view text) {
+  auto share = decode<Share>(text);
+  for (SharedRecord& shared : share.untold) shared.record.job = job;
+  return share;
 }
+
+std::string encode_shared(const SharedState& shared) { return pack(shared).dump(); }
+SharedState decode_shared(std::string_view text) { return decode<SharedState>(text); }
+
+std::string encode_pause(const std::optional<Pause>& pause) { return pack(pause).dump(); }
+std::optional<Pause> decode_pause(std::string_view text) { return decode<std::optional<Pause>>(text); }
+
+std::string encode_record(const SharedRecord& shared) { return pack(shared).dump(); }
+
+SharedRecord decode_record(std::string_view job, std::string_view text) {
+  auto shared = decode<SharedRecord>(text);
+  shared.record.job = job;
+  return shared;
+}
+
+std::string encode_engine(const EngineMemory& memory) { return pack(memory).dump(); }
+EngineMemory decode_engine(std::string_view text) { return text.empty() ? EngineMemory{} : decode<EngineMemory>(text); }
 
 }  // namespace schedulerd

@@ -15,6 +15,9 @@ bool is_interval(const Trigger& trigger) {
   return trigger.kind == TriggerKind::fixed_rate || trigger.kind == TriggerKind::fixed_delay;
 }
 
+/// All hosts must arrive at the same times for such a job.
+bool is_fleet_wide(const Job& job) { return job.policy().scope == Scope::cluster; }
+
 Instant grid_point_from(Instant origin, Duration stride, Instant earliest) {
   return earliest <= origin ? origin : origin + (earliest - origin + stride - 1us) / stride * stride;
 }
@@ -22,7 +25,7 @@ Instant grid_point_from(Instant origin, Duration stride, Instant earliest) {
 }  // namespace
 
 DueTimes::DueTimes(const Job& job, std::size_t trigger, Cursor cursor, std::string_view host)
-    : job_(&job), trigger_(&job.triggers()[trigger]), host_(host) {
+    : job_(&job), trigger_(&job.triggers()[trigger]), host_(is_fleet_wide(job) ? "" : host) {
   const TriggerKind kind = trigger_->kind;
   const bool needs_arming = kind == TriggerKind::boot || kind == TriggerKind::after || kind == TriggerKind::off;
   if (cursor.phase != Cursor::Phase::going && (cursor.phase != Cursor::Phase::fresh || needs_arming)) {
@@ -53,6 +56,8 @@ void DueTimes::lay_grid(Cursor cursor) {
     if (trigger_->start_at) {
       const Instant start = trigger_->start_at->in(trigger_->zone);
       origin_ = stride_ > 0us ? grid_point_from(start, stride_, origin_) : std::max(start, origin_);
+    } else if (trigger_->kind == TriggerKind::fixed_rate && is_fleet_wide(*job_)) {
+      origin_ = grid_point_from(Instant{}, stride_, origin_);
     }
   }
   // A delay has no next due time to stay ahead of, so its jitter moves the whole grid.
@@ -114,7 +119,7 @@ Cursor DueTimes::past(Instant nominal) const {
 
 bool follows_wall_clock(const Job& job, std::size_t trigger, Cursor cursor) {
   const Trigger& fields = job.triggers()[trigger];
-  return fields.kind == TriggerKind::cron || fields.kind == TriggerKind::at ||
+  return fields.kind == TriggerKind::cron || fields.kind == TriggerKind::at || is_fleet_wide(job) ||
          (fields.start_at && cursor.phase == Cursor::Phase::fresh);
 }
 
@@ -122,19 +127,21 @@ Cursor stepped(const Job& job, std::size_t trigger, Cursor cursor, Duration step
   if (cursor.phase == Cursor::Phase::held || cursor.phase == Cursor::Phase::spent) return cursor;
   if (!follows_wall_clock(job, trigger, cursor)) return {cursor.mark + step, cursor.phase};
   if (cursor.mark <= now) return cursor;
+  const bool is_cron = job.triggers()[trigger].kind == TriggerKind::cron;
   const bool carries_on = cursor.phase == Cursor::Phase::fresh || -step > longest_trusted_step ||
-                          (-step > longest_silence_of_a_sweep && job.cron(trigger).sweeps());
+                          (-step > longest_silence_of_a_sweep && is_cron && job.cron(trigger).sweeps());
   return carries_on ? Cursor{now, cursor.phase} : cursor;
 }
 
 std::uint64_t fingerprint(const Job& job, std::size_t trigger) {
   const Trigger& fields = job.triggers()[trigger];
   const bool placed = (fields.kind == TriggerKind::cron || fields.at) && !fields.zone.is_host();
-  return stable_hash(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}", static_cast<int>(fields.kind), job.cron_text(trigger),
-                                 fields.dialect ? static_cast<int>(*fields.dialect) : -1,
-                                 placed ? fields.zone.name() : "", fields.interval.count(),
-                                 fields.initial_delay.count(), fields.at ? fields.at->text() : "",
-                                 fields.start_at ? fields.start_at->text() : "", fields.after_job));
+  return stable_hash(
+      fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}", static_cast<int>(fields.kind), job.cron_text(trigger),
+                  fields.dialect ? static_cast<int>(*fields.dialect) : -1, placed ? fields.zone.name() : "",
+                  fields.interval.count(), fields.initial_delay.count(), fields.at ? fields.at->text() : "",
+                  fields.start_at ? fields.start_at->text() : "", fields.after_job),
+      is_fleet_wide(job) ? 1 : 0);
 }
 
 }  // namespace schedulerd

@@ -14,28 +14,13 @@
 #include "common/engine/reservation.hpp"
 #include "common/engine/roster.hpp"
 #include "common/engine/timetable.hpp"
+#include "common/engine/turn.hpp"
 
 namespace schedulerd {
 namespace {
 
 /// Few enough that the first of a herd is launched while the rest are admitted.
 constexpr int entries_per_tick = 128;
-
-/// Works off what the parts have left for one another. Launches come last, so that a pool serves the first due.
-void settle(State& state) {
-  while (true) {
-    if (!state.conclusions.empty()) {
-      Conclusion conclusion = std::move(state.conclusions.front());
-      state.conclusions.pop_front();
-      react(state, std::move(conclusion));
-    } else if (!state.alarms.empty()) {
-      react(state, state.alarms.front());
-      state.alarms.pop_front();
-    } else if (!launch_next(state)) {
-      return;
-    }
-  }
-}
 
 Error no_such_job(std::string_view job) { return {fmt::format("there is no job {}", in_quotes(job))}; }
 
@@ -44,6 +29,7 @@ Status command(State& state, std::string_view job, Now now, auto carry_out) {
   observe(state, now);
   Slot* slot = state.jobs.find(job);
   if (slot == nullptr) return no_such_job(job);
+  if (Status in_touch = check_in_touch(state, *slot); !in_touch) return in_touch;
   catch_up(state, *slot);
   Status status = carry_out(*slot);
   settle(state);
@@ -67,6 +53,7 @@ Engine::~Engine() = default;
 void Engine::restore(Stored stored, std::span<const Job> jobs, Now now) {
   state_->now = now;
   state_->memory = decode_engine(stored.engine_state);
+  restore_shares(*state_, stored);
   restore_jobs(*state_, std::move(stored.jobs), jobs);
   restore_runs(*state_, std::move(stored.open_records));
   observe_start(*state_);
@@ -180,6 +167,7 @@ Status Engine::reschedule(std::string_view job, Instant due, bool elapsed, Now n
     if (!slot.job.policy().enabled) return Error{fmt::format("job {} is disabled", in_quotes(job))};
     if (due < now.wall - 1s)
       return Error{fmt::format("{} has passed", format_utc(due)), "`schedctl run` runs a job now"};
+    if (Status free = check_not_held(*state_, slot); !free) return free;
     reschedule_job(*state_, slot, std::max(due, now.wall), elapsed);
     return {};
   });
@@ -190,8 +178,10 @@ Result<Record> Engine::run(std::string_view job, bool force, std::string_view by
   const Status status = command(*state_, job, now, [&](Slot& slot) -> Status {
     const auto triggers = slot.job.triggers();
     const Overlap overlap = overlap_of(slot.job, triggers.empty() ? TriggerKind::off : triggers.front().kind);
-    const auto admitted =
-        admit(*state_, slot, {.due = now.wall, .cause = Cause::manual, .overlap = overlap, .forced = force});
+    Status free = check_not_held(*state_, slot);
+    if (!free && !force && overlap != Overlap::allow) return free;
+    const auto admitted = admit(
+        *state_, slot, {.due = now.wall, .cause = Cause::manual, .overlap = overlap, .forced = force, .spared = !free});
     if (!admitted) {
       return Error{fmt::format("job {} does not allow this overlap: {}", in_quotes(job), admitted.error().message),
                    "wait for that run or kill it, or use --force"};
@@ -226,9 +216,11 @@ Result<Record> Engine::submit(Submission submission, Now now) {
 Result<Record> Engine::kill(RunId run, std::string_view by, Now now) {
   observe(*state_, now);
   Run* open = state_->runs.find(run);
+  if (const auto elsewhere = open == nullptr ? open_run(run) : std::nullopt) {
+    return Error{fmt::format("run {} is on node {}", run, printable(elsewhere->node)), "kill it there"};
+  }
   if (open == nullptr) return Error{fmt::format("run {} is neither waiting nor running", run)};
-  stop(*state_, *open, Outcome::killed,
-       fmt::format("{} by {}", open->phase == Run::Phase::launched ? "stopped" : "cancelled", by));
+  stop(*state_, *open, Outcome::killed, fmt::format("{} by {}", open->is_live() ? "stopped" : "cancelled", by));
   settle(*state_);
   return record_of(*state_, run);
 }

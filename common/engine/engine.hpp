@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/engine/changes.hpp"
+#include "common/engine/fleet.hpp"
 #include "common/engine/views.hpp"
 
 namespace schedulerd {
@@ -72,6 +73,18 @@ class Engine {
   Result<Record> submit(Submission submission, Now now);
   /// Stops a live run or cancels a waiting one. Gives its record as it then stands.
   Result<Record> kill(RunId run, std::string_view by, Now now);
+
+  // The fleet. Nothing of a cluster job is due until its row has come as news and a roll lets this host take part.
+  /// A host keeps its identity for as long as its name.
+  const Member& join(std::string name, std::string new_identity);
+  /// Whatever was offered or asked and has no answer yet will get none.
+  void fleet_lost(Now now);
+  void take_roll(Roll roll, Now now);
+  [[nodiscard]] std::vector<Offer> take_offers(std::size_t limit, Now now);
+  void take_answers(std::span<const Answer> answers, Now now);
+  [[nodiscard]] std::vector<Enquiry> take_enquiries();
+  void take_news(News news, Now now);
+  [[nodiscard]] std::optional<ShareView> share(std::string_view job) const;
 
   // Questions.
   [[nodiscard]] Job find(std::string_view job) const;

@@ -157,6 +157,10 @@ JobView view_of(const State& state, const Slot& slot, Instant now) {
   for (const RunId id : state.runs.named(RunKind::job, slot.job.name())) {
     ++(state.runs.find(id)->phase == Run::Phase::launched ? view.running : view.waiting);
   }
+  if (const Share* share = find_share(state, slot.job.name())) {
+    for (const Record& open : share->elsewhere) ++(open.outcome == Outcome::running ? view.running : view.waiting);
+    if (view.pause && view.pause->until.value_or(never) <= now) view.pause.reset();
+  }
   view.state = state_of(slot, view, now);
   return view;
 }

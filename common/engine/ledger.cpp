@@ -24,10 +24,16 @@ std::string progress_of(const State& state, const Run& run) {
   return encode_run(run, slot == nullptr || !(slot->job == run.job));
 }
 
+bool writes_records_only(const State& state) { return state.options.rehearsal && state.mode != State::Mode::stopping; }
+
 }  // namespace
 
 Record new_record(State& state, std::string_view job, Cause cause, Instant due) {
-  return {.key = {state.memory.next_id++, 1}, .job = std::string{job}, .cause = cause, .due = due};
+  Record record{.key = {state.memory.next_id++, 1}, .job = std::string{job}, .cause = cause, .due = due};
+  if (state.fleet.shares.empty() || cause == Cause::hook || cause == Cause::submit) return record;
+  const Slot* slot = state.jobs.find(job);
+  if (slot != nullptr && is_shared(state, slot->job)) record.node = state.memory.member.name;
+  return record;
 }
 
 void record_gap(State& state, Slot& slot, DueSpan span, Cause cause, Outcome outcome, std::string reason) {
@@ -91,17 +97,22 @@ void record_fault(State& state, std::string_view job, std::string reason) {
   state.changes.writes.records.push_back({std::move(record)});
 }
 
-Changes close_changes(State& state) {
-  Writes& writes = state.changes.writes;
-  const bool records_only = state.options.rehearsal && state.mode != State::Mode::stopping;
+void write_runs(State& state) {
   for (const RunId id : state.unsaved_runs) {
     Run* run = state.runs.find(id);
     if (run == nullptr) continue;
     run->unsaved = false;
-    writes.records.push_back({run->record, records_only ? "" : progress_of(state, *run)});
+    state.changes.writes.records.push_back({run->record, writes_records_only(state) ? "" : progress_of(state, *run)});
   }
   state.unsaved_runs.clear();
-  if (records_only) return std::exchange(state.changes, {});
+  gather_records(state);
+}
+
+Changes close_changes(State& state) {
+  Writes& writes = state.changes.writes;
+  write_runs(state);
+  state.fleet.gathered = 0;
+  if (writes_records_only(state)) return std::exchange(state.changes, {});
 
   for (const JobId id : std::exchange(state.unsaved_jobs, {})) {
     Slot& slot = state.jobs.at(id);
@@ -109,6 +120,9 @@ Changes close_changes(State& state) {
     slot.tidy();
     writes.jobs.push_back({std::string{slot.job.name()}, encode_job(snapshot(slot))});
   }
+  save_shares(state);
+  state.changes.has_offers = !state.fleet.to_offer.empty();
+  state.changes.has_enquiries = !state.fleet.to_ask.empty();
   if (std::exchange(state.unsaved_memory, false) || !writes.empty()) writes.engine_state = encode_engine(state.memory);
   return std::exchange(state.changes, {});
 }

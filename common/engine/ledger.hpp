@@ -49,6 +49,9 @@ template <typename Step>
   }
 }
 
+/// Adds the records of the unsaved runs to the changes.
+void write_runs(State& state);
+
 /// Completes the changes with all that is unsaved, and starts the next ones.
 Changes close_changes(State& state);
 

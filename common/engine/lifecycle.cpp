@@ -46,7 +46,7 @@ Outcome outcome_of(const Run& run, const Ending& ending) {
 Job retry_definition(State& state, const Run& run) {
   const Record& record = run.record;
   if (!is_failure(record.outcome) || record.outcome == Outcome::lost || !run.stop_reason.empty() ||
-      record.key.attempt >= run.job.policy().retry.attempts) {
+      run.leave == Run::Leave::forfeited || record.key.attempt >= run.job.policy().retry.attempts) {
     return {};
   }
   if (run.kind() != RunKind::job) return run.job;
@@ -66,6 +66,7 @@ void retry(State& state, Run& run, Job definition, std::string output_tail) {
   state.changes.writes.records.push_back({last});
 
   run.record = {.key = {last.key.id, last.key.attempt + 1}, .job = last.job, .cause = last.cause, .due = last.due};
+  run.record.node = last.node;
   run.job = std::move(definition);
   run.stuck = false;
   run.elapsed = true;
@@ -86,17 +87,10 @@ void retry_or_conclude(State& state, Run& run, std::string output_tail) {
 
 void end_unlaunched(State& state, Run& run, Outcome outcome, std::string reason) {
   run.record.outcome = outcome;
+  run.record.started.reset();
   run.record.reason = std::move(reason);
   run.record.finished = state.now.wall;
   retry_or_conclude(state, run, "");
-}
-
-/// For a retry, since an older run may still live if the first attempt was rejected while it waited for that one.
-bool would_overlap(State& state, const Run& run) {
-  if (run.kind() != RunKind::job || run.forced) return false;
-  const Policy& policy = run.job.policy();
-  const int room = policy.overlap == Overlap::allow ? policy.max_instances : 1;
-  return std::ranges::count_if(state.runs.of(RunKind::job, run.record.job), &Run::is_active) >= room;
 }
 
 /// A `fixedDelay` gives no due time while its run lives, so nothing else would notice that one is stuck.
@@ -148,8 +142,13 @@ bool launch_next(State& state) {
   const auto id = state.is_attached() ? state.pools.next_served() : std::nullopt;
   if (!id) return false;
   Run& run = *state.runs.find(*id);
+  const bool claims = run.kind() == RunKind::job && is_shared(state, run.job) && run.leave != Run::Leave::spared;
+  if (claims && !may_claim(state, run.record.job)) {
+    defer(state, run);
+    return true;
+  }
   const auto launch = [&] {
-    state.changes.launches.push_back({run.record.key, run.job, run.record.due, run.reserved});
+    if (!claims) state.changes.launches.push_back({run.record.key, run.job, run.record.due, run.reserved});
   };
   if (auto fault = guarded(state, Stage::launch, run.record.job, launch)) {
     end_unlaunched(state, run, Outcome::launch_failed, std::move(*fault));
@@ -158,10 +157,29 @@ bool launch_next(State& state) {
   run.record.outcome = Outcome::running;
   run.record.started = state.now.wall;
   run.reserved = false;
-  run.previous.reset();
+  if (claims) {
+    run.leave = Run::Leave::asked;
+    run.record.node = state.memory.member.name;
+  } else {
+    run.previous.reset();
+  }
   change_phase(state, run, Run::Phase::launched, std::nullopt);
   watch_pace(state, run);
   return true;
+}
+
+void defer(State& state, Run& run) {
+  run.record.outcome = Outcome::waiting;
+  run.record.started.reset();
+  run.leave = Run::Leave::deferred;
+  hold(state, run);
+}
+
+bool would_overlap(State& state, const Run& run) {
+  if (run.kind() != RunKind::job || run.forced) return false;
+  const Policy& policy = run.job.policy();
+  const int room = policy.overlap == Overlap::allow ? policy.max_instances : 1;
+  return std::ranges::count_if(state.runs.of(RunKind::job, run.record.job), &Run::is_active) >= room;
 }
 
 void run_wakes(State& state, Run& run) {
@@ -194,19 +212,23 @@ void end_attempt(State& state, Run& run, const Ending& ending) {
 }
 
 void stop(State& state, Run& run, Outcome unlaunched, std::string reason) {
-  if (run.phase != Run::Phase::launched) return end_unlaunched(state, run, unlaunched, std::move(reason));
+  if (!run.is_live()) return end_unlaunched(state, run, unlaunched, std::move(reason));
   if (!run.stop_reason.empty()) return;
   run.stop_reason = std::move(reason);
   state.changes.stops.push_back(run.record.key);
   state.save(run);
 }
 
-void supersede(State& state, Run& run, RunId successor) {
+void give_up_retry(State& state, Run& run, const std::string& reason) {
   state.changes.writes.dropped.push_back(run.record.key);
   const std::unique_ptr<Attempt> last = std::move(run.previous);
   run.record = std::move(last->record);
-  run.record.reason += fmt::format("{}run {} superseded its retry", run.record.reason.empty() ? "" : "; ", successor);
+  run.record.reason += run.record.reason.empty() ? reason : "; " + reason;
   conclude(state, run, std::move(last->output_tail));
+}
+
+void supersede(State& state, Run& run, RunId successor) {
+  give_up_retry(state, run, fmt::format("run {} superseded its retry", successor));
 }
 
 void holds_up(State& state, Run& run, Instant since) {

@@ -25,6 +25,15 @@ void withdraw(State& state, Run& run);
 /// Launches a run that its pool has room for. False if there is none.
 bool launch_next(State& state);
 
+/// Sets a run of a cluster job aside, without a slot of its pool, until it can be claimed.
+void defer(State& state, Run& run);
+
+/// For a run that has waited. Even a retry may, if its first attempt was rejected behind an older run.
+bool would_overlap(State& state, const Run& run);
+
+/// Whether a cluster job's run needs a lock.
+inline bool is_exclusive(const Job& job) { return job.policy().overlap != Overlap::allow; }
+
 /// The run's entry in the agenda is due.
 void run_wakes(State& state, Run& run);
 
@@ -34,6 +43,7 @@ void end_attempt(State& state, Run& run, const Ending& ending);
 void stop(State& state, Run& run, Outcome unlaunched, std::string reason);
 
 /// Ends a run whose retry still waits, with the outcome of its last attempt.
+void give_up_retry(State& state, Run& run, const std::string& reason);
 void supersede(State& state, Run& run, RunId successor);
 
 /// Notes that a launched run keeps its job's next run from starting, from `since` on.

@@ -45,12 +45,20 @@ std::vector<std::string> Engine::would_run(const JobChanges& changes, Now now) c
 }
 
 std::optional<Record> Engine::open_run(RunId run) const {
-  const Run* open = state_->runs.find(run);
-  return open != nullptr ? std::optional{open->record} : std::nullopt;
+  if (const Run* open = state_->runs.find(run)) return open->record;
+  for (const auto& entry : state_->fleet.shares) {
+    for (const Record& open : entry.second.elsewhere) {
+      if (open.key.id == run) return open;
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<RunId> Engine::open_runs(std::string_view job) const {
   std::vector<RunId> ids = state_->runs.named(RunKind::job, job);
+  if (const Share* share = find_share(*state_, job)) {
+    for (const Record& open : share->elsewhere) ids.push_back(open.key.id);
+  }
   return ids.empty() && state_->jobs.find(job) == nullptr ? state_->runs.named(RunKind::submission, job) : ids;
 }
 

@@ -92,7 +92,9 @@ class HookCaller {
     run.hook = static_cast<int>(index);
     hold(state_, run);
     drop_surplus(run.hook);
-    release_behind(state_, RunKind::hook, job_.name());
+    // The hooks of a cluster job wait for its claim, so that only one host calls them.
+    const bool claims = is_shared(state_, job_) && !share_of(state_, job_.name()).holder;
+    if (!claims) release_behind(state_, RunKind::hook, job_.name());
     return true;
   }
 
@@ -173,7 +175,8 @@ void arm_follower(State& state, Slot& follower, const Record& record) {
 
 void job_ended(State& state, const Conclusion& conclusion) {
   const Record& record = conclusion.run.record;
-  if (record.outcome == Outcome::skipped) return;
+  const bool told_as_lost = conclusion.run.leave == Run::Leave::forfeited && record.outcome != Outcome::succeeded;
+  if (record.outcome == Outcome::skipped || told_as_lost) return;
   if (Slot* slot = state.jobs.find(record.job)) {
     count_outcome(state, *slot, record);
     if (!slot->job.policy().hooks.empty()) {
@@ -184,8 +187,7 @@ void job_ended(State& state, const Conclusion& conclusion) {
   for (const JobId follower : state.jobs.followers(record.job)) arm_follower(state, state.jobs.at(follower), record);
 }
 
-}  // namespace
-
+/// Writes the final record, and reacts to it.
 void react(State& state, Conclusion conclusion) {
   Record& record = conclusion.run.record;
   const RunKind kind = conclusion.run.kind();
@@ -223,6 +225,23 @@ void react(State& state, const Alert& alarm) {
   });
   if (fault) record_fault(state, name, *fault);
   state.save(*slot);
+}
+
+}  // namespace
+
+void settle(State& state) {
+  while (true) {
+    if (!state.conclusions.empty()) {
+      Conclusion conclusion = std::move(state.conclusions.front());
+      state.conclusions.pop_front();
+      react(state, std::move(conclusion));
+    } else if (!state.alarms.empty()) {
+      react(state, state.alarms.front());
+      state.alarms.pop_front();
+    } else if (!launch_next(state)) {
+      return;
+    }
+  }
 }
 
 }  // namespace schedulerd

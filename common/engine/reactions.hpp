@@ -6,8 +6,7 @@
 
 namespace schedulerd {
 
-/// Writes the final record, and reacts to it.
-void react(State& state, Conclusion conclusion);
-void react(State& state, const Alert& alarm);
+/// Works off what the parts have left for one another. Launches come last, so that a pool serves the first due.
+void settle(State& state);
 
 }  // namespace schedulerd

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/engine/admission.hpp"
 #include "common/engine/codec.hpp"
 #include "common/engine/forecast.hpp"
 #include "common/engine/ledger.hpp"
@@ -20,6 +21,7 @@ void mark_launched(State& state, Run& run, const KnownRun& known) {
   withdraw(state, run);
   if (run.phase != Run::Phase::launched) run.deadline.reset();
   run.phase = Run::Phase::launched;
+  if (run.leave == Run::Leave::asked || run.leave == Run::Leave::deferred) run.leave = Run::Leave::needed;
   run.previous.reset();
   run.record.key = known.key;
   run.record.outcome = Outcome::running;
@@ -34,7 +36,9 @@ void adopt_unrecorded(State& state, const KnownRun& known) {
   if (Slot* slot = state.jobs.find(known.job)) {
     run.job = slot->job;
     const Passed passed = passed_until(*slot, known.due, false, state.options.host);
-    if (!passed.recent.empty() && passed.recent.back().time == known.due) {
+    if (is_shared(state, run.job)) {
+      run.record.node = state.memory.member.name;  // Its due time is accounted for in the job's row.
+    } else if (!passed.recent.empty() && passed.recent.back().time == known.due) {
       miss_until(state, *slot, known.due - 1us);
       pass_over(state, *slot, known.due);
       run.paces = hold_delays(*slot, known.due);
@@ -73,6 +77,8 @@ void settle_unknown(State& state, Run& run, bool same_runner) {
                  .reason = "the runner was killed or the machine went down"});
   } else if (!run.stop_reason.empty()) {
     end_attempt(state, run, {.kind = Ending::Kind::stopped, .finished = state.now.wall});
+  } else if (is_shared(state, run.job) && run.kind() == RunKind::job && run.leave != Run::Leave::spared) {
+    defer(state, run);
   } else {
     state.changes.launches.push_back({run.record.key, run.job, run.record.due});
   }
@@ -133,14 +139,17 @@ void attach_runner(State& state, std::string_view incarnation, std::span<const K
   for (const KnownRun& attempt : known) keys.insert(attempt.key);
   for (const RunId id : state.runs.ids()) {
     Run& run = *state.runs.find(id);
-    if (run.phase == Run::Phase::launched && !keys.contains(run.record.key)) settle_unknown(state, run, same_runner);
+    // What the last daemon stored as waiting for its claim may have been launched since.
+    const bool handed_over = starting ? run.phase == Run::Phase::launched : run.is_live();
+    if (handed_over && !keys.contains(run.record.key)) settle_unknown(state, run, same_runner);
   }
+  for (const auto& entry : state.fleet.shares) resume_deferred(state, entry.first);
   if (!starting) return;
 
   if (memory.reserved_until && !same_runner) {
     const Instant until = std::min(*memory.reserved_until, state.now.wall);
     state.jobs.each([&](Slot& slot) {
-      if (slot.wake <= until) lose_reserved(state, slot, until);
+      if (slot.wake <= until && !is_shared(state, slot.job)) lose_reserved(state, slot, until);
     });
   }
   drop_reservations(state);

@@ -12,13 +12,16 @@
 namespace schedulerd {
 namespace {
 
+auto find_cursor(JobSnapshot& past, const Job& job, std::size_t trigger) {
+  return std::ranges::find(past.cursors, fingerprint(job, trigger), &std::pair<std::uint64_t, Cursor>::first);
+}
+
 /// Gives `slot` the memory of `past`, and the cursors of the triggers that it still has; the others start at `now`.
 void carry_over(Slot& slot, JobSnapshot past, Instant now) {
   slot.reset_cursors({now});
   bool same_triggers = past.cursors.size() == slot.job.triggers().size();
   for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
-    const auto kept =
-        std::ranges::find(past.cursors, fingerprint(slot.job, trigger), &std::pair<std::uint64_t, Cursor>::first);
+    const auto kept = find_cursor(past, slot.job, trigger);
     same_triggers &= kept != past.cursors.end();
     if (kept == past.cursors.end()) continue;
     slot.set_cursor(trigger, kept->second);
@@ -48,8 +51,16 @@ void take_up_again(Slot& slot, Instant now, std::string_view host) {
   if (slot.job.policy().expect_success_every) slot.remember().expected_from = now;
 }
 
+void restart_times(State& state, Slot& slot) {
+  take_up_again(slot, state.now.wall, state.options.host);
+  if (!is_shared(state, slot.job)) return;
+  Instant& accounted = share_of(state, slot.job.name()).accounted;
+  accounted = std::max(accounted, state.now.wall - 1us);
+}
+
 bool same_times(const Job& a, const Job& b) {
   if (a.policy().enabled != b.policy().enabled || a.triggers().size() != b.triggers().size()) return false;
+  if (a.policy().scope != b.policy().scope) return false;
   for (std::size_t trigger = 0; trigger < a.triggers().size(); ++trigger) {
     if (fingerprint(a, trigger) != fingerprint(b, trigger)) return false;
     if (a.triggers()[trigger].end_at != b.triggers()[trigger].end_at) return false;
@@ -80,7 +91,7 @@ void add_job(State& state, const Job& job, Instant seen) {
     const auto past = state.vanished.extract(std::string{job.name()});
     if (!past) return;
     carry_over(slot, decode_job(job.name(), past.mapped().state), state.now.wall);
-    take_up_again(slot, state.now.wall, state.options.host);
+    restart_times(state, slot);
     release_delays(state, slot, state.now.wall);
     state.save(slot);
   });
@@ -114,7 +125,7 @@ void change_job(State& state, Slot& slot, const Job& job) {
   redefine_runs(state, job.name(), job);
   state.save(slot);
   load(state, slot, [&] {
-    if (!same) take_up_again(slot, now, state.options.host);
+    if (!same) restart_times(state, slot);
     release_delays(state, slot, now);
   });
 }
@@ -129,6 +140,7 @@ void remove_job(State& state, Slot& slot) {
   state.vanished[name] = std::move(stored);
   state.wake(slot, never);
   state.jobs.erase(slot);
+  if (find_share(state, name) != nullptr) state.fleet.unsaved.insert(name);
 }
 
 }  // namespace
@@ -160,6 +172,29 @@ void apply_changes(State& state, const JobChanges& changes) {
       state.unsaved_memory = true;
     }
   }
+}
+
+void take_shared_state(State& state, Slot& slot, JobSnapshot shared, const Share& share) {
+  for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
+    const TriggerKind kind = slot.job.triggers()[trigger].kind;
+    // It follows the runs of this host.
+    if (kind == TriggerKind::after) continue;
+    const auto kept = find_cursor(shared, slot.job, trigger);
+    const bool is_kept = kept != shared.cursors.end();
+    const Cursor cursor = is_kept ? kept->second : Cursor{slot.since()};
+    const DueTimes times{slot.job, trigger, cursor, ""};
+    const auto last = is_kept && kind == TriggerKind::fixed_delay ? std::nullopt : times.last_passed(share.accounted);
+    slot.set_cursor(trigger, last ? times.past(*last) : cursor);
+  }
+  const JobMemory own = std::exchange(slot.remember(), std::move(shared.memory));
+  JobMemory& memory = slot.remember();
+  memory.since = own.since;
+  memory.hook_failure = own.hook_failure;
+  memory.fault = own.fault;
+  if (share.pause && share.pause->until.value_or(never) > share.accounted) memory.pause = share.pause;
+  slot.last_success = shared.last_success;
+  if (!share.holder) release_delays(state, slot, state.now.wall);
+  slot.tidy();
 }
 
 bool would_run_at_once(const State& state, const Job& job, Instant now) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/engine/state.hpp"
+#include "common/engine/codec.hpp"
 
 // Jobs come, change, go and come back, and carry over what they should.
 
@@ -12,6 +12,9 @@ namespace schedulerd {
 
 void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs);
 void apply_changes(State& state, const JobChanges& changes);
+
+/// Gives a cluster job the state that another host has left it in.
+void take_shared_state(State& state, Slot& slot, JobSnapshot shared, const Share& share);
 
 /// Whether the job would be due at once if it were added or changed to this.
 bool would_run_at_once(const State& state, const Job& job, Instant now);

@@ -36,6 +36,15 @@ struct Run {
     launched,  ///< With the runner.
   };
 
+  /// Whether a run of a cluster job has the fleet's leave to start.
+  enum class Leave : std::uint8_t {
+    needed,     ///< Each attempt is claimed.
+    asked,      ///< It counts as launched, but the runner gets it only once the claim is won.
+    deferred,   ///< It is behind until this host is in touch again.
+    spared,     ///< Asked for by hand, beside a run on another host.
+    forfeited,  ///< Another host has given it up as lost.
+  };
+
   Record record;  ///< Of the current attempt.
   Job job;
   Phase phase = Phase::delayed;
@@ -46,6 +55,7 @@ struct Run {
   bool paces = false;               ///< Its job's `fixedDelay` counts from its end.
   bool backlog = false;             ///< One of those that `misfire: all` makes up.
   bool stuck = false;
+  Leave leave = Leave::needed;
   int hook = -1;                      ///< Which of its job's hooks it is.
   std::string key;                    ///< Of a submission.
   std::string stop_reason;            ///< Set once it has been told to stop.
@@ -60,6 +70,7 @@ struct Run {
   RunId id() const { return record.key.id; }
   RunKind kind() const;
   bool is_active() const { return phase == Phase::queued || phase == Phase::launched; }
+  bool is_live() const { return phase == Phase::launched && leave != Leave::asked; }
 };
 
 /// The open runs, by id, by name and by key. A run stays where it is until it is erased.

@@ -14,6 +14,7 @@
 #include "common/engine/job_table.hpp"
 #include "common/engine/pools.hpp"
 #include "common/engine/run_table.hpp"
+#include "common/engine/share.hpp"
 
 namespace schedulerd {
 
@@ -30,6 +31,8 @@ struct EngineMemory {
 
   /// Due times up to here may have been launched before their record was on disk.
   std::optional<Instant> reserved_until;
+
+  Member member;
 };
 
 /// A span of due times that may be launched ahead of their record.
@@ -70,6 +73,7 @@ struct State {
   Pools pools;
   Agenda agenda;
   absl::flat_hash_map<std::string, HookMemory> submission_hooks;
+  Fleet fleet;
 
   enum class Mode { starting, attached, detached, stopping };
   Mode mode = Mode::starting;

@@ -6,8 +6,11 @@
 
 #include "common/base/text.hpp"
 #include "common/engine/admission.hpp"
+#include "common/engine/codec.hpp"
 #include "common/engine/forecast.hpp"
+#include "common/engine/lifecycle.hpp"
 #include "common/engine/reservation.hpp"
+#include "common/engine/turn.hpp"
 
 namespace schedulerd {
 namespace {
@@ -18,7 +21,8 @@ std::string pause_reason(const Pause& pause) {
   return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
 }
 
-std::string absence_reason(const State& state, Instant due) {
+std::string absence_reason(const State& state, const Slot& slot, Instant due) {
+  if (is_shared(state, slot.job)) return fleet_absence(state, due);
   return std::string{due <= state.absence.until ? state.absence.reason
                                                 : "the machine was asleep or the daemon was held up"};
 }
@@ -59,7 +63,7 @@ void start(State& state, Slot& slot, const Due& due) {
       .overlap = overlap_of(slot.job, due.trigger != nullptr ? due.trigger->kind : TriggerKind::fixed_rate),
       .backlog = due.fate == Due::Fate::runs_late && policy.misfire == Misfire::all,
       .paces = hold_delays(slot, due.trigger != nullptr ? std::optional{due.time} : std::nullopt),
-      .reserved = is_reserved(state, due)};
+      .reserved = is_reserved(state, due) && !is_shared(state, slot.job)};
   Result<RunId> run = Error{};
   const auto fault = guarded(state, Stage::admit, slot.job.name(), [&] { run = admit(state, slot, request); });
   if (run) {
@@ -74,7 +78,7 @@ void start(State& state, Slot& slot, const Due& due) {
 void run_or_record(State& state, Slot& slot, const Passed& passed) {
   std::optional<Record> missed;
   const auto miss = [&](DueSpan span, Cause cause) {
-    record_gap(state, slot, span, cause, Outcome::missed, absence_reason(state, span.first));
+    record_gap(state, slot, span, cause, Outcome::missed, absence_reason(state, slot, span.first));
     missed = slot.memory().gap;
   };
   bool replaced = false;
@@ -96,8 +100,7 @@ void run_or_record(State& state, Slot& slot, const Passed& passed) {
   }
 }
 
-void account_for_due_times(State& state, Slot& slot) {
-  const Instant now = state.now.wall;
+void account_for_due_times(State& state, Slot& slot, Instant now) {
   if (const std::optional<Pause> pause = slot.memory().pause) {
     const Instant end = pause->until.value_or(never);
     skip_until(state, slot, std::min(now, end - 1us), pause_reason(*pause));
@@ -142,13 +145,35 @@ Instant next_wake(const State& state, const Slot& slot) {
       {pause_ends, memory.move.to.value_or(never), overdue_time(slot), first_due(slot, state.options.host).first});
 }
 
+void decide_for_fleet(State& state, Slot& slot) {
+  if (turn_at(state, slot, next_wake(state, slot)) > state.now.wall) return;
+  const Instant until = take_turn(state, slot);
+  account_for_due_times(state, slot, until);
+  share_of(state, slot.job.name()).decided = until;
+  check_overdue(state, slot);
+}
+
+void impose_pause(State& state, Slot& slot, Pause pause) {
+  const std::string reason = pause_reason(pause);
+  const bool is_over = pause.until.value_or(never) <= state.now.wall;
+  slot.remember().pause = std::move(pause);
+  if (!is_over) {
+    notify(state, Notice::Level::info, slot.job.name(), 0, reason);
+    cancel_waiting(state, slot.job.name(), reason);
+  }
+  state.save(slot);
+  plan(state, slot);
+}
+
 }  // namespace
 
 void job_wakes(State& state, Slot& slot) {
   const std::string known_fault = slot.memory().fault;
   const auto fault = guarded(state, Stage::plan, slot.job.name(), [&] {
-    if (slot.job.policy().enabled) {
-      account_for_due_times(state, slot);
+    if (is_shared(state, slot.job)) {
+      decide_for_fleet(state, slot);
+    } else if (slot.job.policy().enabled) {
+      account_for_due_times(state, slot, state.now.wall);
       check_overdue(state, slot);
     } else if (slot.memory().pause && slot.memory().pause->until.value_or(never) <= state.now.wall) {
       resume_job(state, slot, "its time limit");
@@ -165,7 +190,10 @@ void catch_up(State& state, Slot& slot) {
   if (state.is_attached() && slot.wake <= state.now.wall) job_wakes(state, slot);
 }
 
-void plan(State& state, Slot& slot) { state.wake(slot, next_wake(state, slot)); }
+void plan(State& state, Slot& slot) {
+  const Instant due = next_wake(state, slot);
+  state.wake(slot, is_shared(state, slot.job) ? turn_at(state, slot, due) : due);
+}
 
 Passed pass_over(State& state, Slot& slot, Instant until) {
   Passed passed = passed_until(slot, until, false, state.options.host);
@@ -176,12 +204,13 @@ Passed pass_over(State& state, Slot& slot, Instant until) {
 }
 
 void miss_until(State& state, Slot& slot, Instant until) {
-  if (!slot.job.policy().enabled) return;
+  // The due times of a cluster job are for the hosts that still have it to account for.
+  if (!slot.job.policy().enabled || is_shared(state, slot.job)) return;
   if (const std::optional<Pause> pause = slot.memory().pause) {
     skip_until(state, slot, std::min(until, pause->until.value_or(never) - 1us), pause_reason(*pause));
   }
   if (const auto span = pass_over(state, slot, until).span()) {
-    record_gap(state, slot, *span, Cause::schedule, Outcome::missed, absence_reason(state, span->first));
+    record_gap(state, slot, *span, Cause::schedule, Outcome::missed, absence_reason(state, slot, span->first));
   }
 }
 
@@ -217,21 +246,47 @@ void release_delays(State& state, Slot& slot, Instant end) {
 }
 
 void pause_job(State& state, Slot& slot, Pause pause) {
-  const std::string reason = pause_reason(pause);
-  notify(state, Notice::Level::info, slot.job.name(), 0, reason);
-  slot.remember().pause = std::move(pause);
-  cancel_waiting(state, slot.job.name(), reason);
-  state.save(slot);
-  plan(state, slot);
+  if (is_shared(state, slot.job)) {
+    pause.elapsed = false;
+    Share& share = share_of(state, slot.job.name());
+    share.pause = pause;
+    share.pause_untold = true;
+    offer_soon(state, slot.job.name());
+  }
+  impose_pause(state, slot, std::move(pause));
 }
 
 void resume_job(State& state, Slot& slot, std::string_view by) {
   if (!slot.memory().pause) return;
-  if (slot.job.policy().enabled) skip_until(state, slot, state.now.wall, pause_reason(*slot.memory().pause));
-  slot.remember().pause.reset();
   notify(state, Notice::Level::info, slot.job.name(), 0, fmt::format("resumed by {}", by));
+  Pause ended = *slot.memory().pause;
+  ended.until = state.now.wall;
+  // The host whose turn it is accounts for the times that passed meanwhile.
+  if (is_shared(state, slot.job)) return pause_job(state, slot, std::move(ended));
+  if (slot.job.policy().enabled) skip_until(state, slot, state.now.wall, pause_reason(ended));
+  slot.remember().pause.reset();
   state.save(slot);
   plan(state, slot);
+}
+
+void take_pause(State& state, std::string_view job, const SharedPause& shared) {
+  Share& share = share_of(state, job);
+  if (share.pause_untold || shared.version <= share.pause_version) return;
+  share.pause_version = shared.version;
+  state.fleet.unsaved.emplace(job);
+  const std::optional<Pause> pause = decode_pause(shared.text);
+  if (std::exchange(share.pause, pause) == pause) return;
+  Slot* slot = state.jobs.find(job);
+  if (slot == nullptr || !is_shared(state, slot->job)) return;
+  impose_pause(state, *slot, *pause);
+}
+
+void lose_touch(State& state, std::string_view job) {
+  ask_again(state, job);
+  for (Run* run : state.runs.of(RunKind::job, job)) {
+    if (run->phase == Run::Phase::launched && !run->is_live()) defer(state, *run);
+  }
+  if (Slot* slot = state.jobs.find(job)) plan(state, *slot);
 }
 
 void reschedule_job(State& state, Slot& slot, Instant due, bool elapsed) {
@@ -241,6 +296,10 @@ void reschedule_job(State& state, Slot& slot, Instant due, bool elapsed) {
   move.to = due;
   move.elapsed = elapsed;
   hold_delays(slot, std::nullopt);
+  if (is_shared(state, slot.job)) {
+    share_of(state, slot.job.name()).changed = true;
+    offer_soon(state, slot.job.name());
+  }
   notify(state, Notice::Level::info, slot.job.name(), 0, fmt::format("rescheduled to {}", format_utc(due)));
   state.save(slot);
   plan(state, slot);

@@ -38,4 +38,10 @@ void pause_job(State& state, Slot& slot, Pause pause);
 void resume_job(State& state, Slot& slot, std::string_view by);
 void reschedule_job(State& state, Slot& slot, Instant due, bool elapsed);
 
+/// Puts the fleet's pause of a cluster job into effect, if it is news.
+void take_pause(State& state, std::string_view job, const SharedPause& shared);
+
+/// Decides and claims nothing for a cluster job until its row has been read again.
+void lose_touch(State& state, std::string_view job);
+
 }  // namespace schedulerd

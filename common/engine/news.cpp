@@ -1,0 +1,257 @@
+// The part of `Engine` that follows what the other hosts of the fleet do.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/engine/admission.hpp"
+#include "common/engine/clock_watch.hpp"
+#include "common/engine/codec.hpp"
+#include "common/engine/ledger.hpp"
+#include "common/engine/lifecycle.hpp"
+#include "common/engine/reactions.hpp"
+#include "common/engine/roster.hpp"
+#include "common/engine/timetable.hpp"
+
+namespace schedulerd {
+namespace {
+
+Slot* shared_slot(State& state, std::string_view job) {
+  Slot* slot = state.jobs.find(job);
+  return slot != nullptr && is_shared(state, slot->job) ? slot : nullptr;
+}
+
+void replan(State& state, std::string_view job) {
+  if (Slot* slot = shared_slot(state, job)) plan(state, *slot);
+}
+
+/// Whether the other host has raised, or will raise, the alerts that wait here.
+bool alerts_are_moot(State& state, const std::string& job, const Share& share, const Oustings& oustings) {
+  const bool ousted = std::ranges::any_of(oustings, [&](const auto& ousting) {
+    return ousting.first == state.memory.member.identity && ousting.second >= share.version;
+  });
+  const bool premature = std::ranges::any_of(share.untold, [](const SharedRecord& shared) {
+    return shared.record.outcome == Outcome::lost || shared.record.outcome == Outcome::missed;
+  });
+  const Slot* slot = state.jobs.find(job);
+  return ousted || premature || (slot != nullptr && slot->memory().overdue && share.decided > share.accounted);
+}
+
+void cancel_alerts(State& state, const std::string& job) {
+  const Slot* slot = state.jobs.find(job);
+  if (slot == nullptr) return;
+  const std::vector<Hook>& hooks = slot->job.policy().hooks;
+  for (Run* call : state.runs.of(RunKind::hook, job)) {
+    const auto index = static_cast<std::size_t>(call->hook);
+    if (call->phase != Run::Phase::behind || index >= hooks.size() || hooks[index].event != HookEvent::failure)
+      continue;
+    state.changes.writes.dropped.push_back(call->record.key);
+    withdraw(state, *call);
+    state.runs.extract(*call);
+  }
+}
+
+/// Ends what this host has begun on a version of the row that no longer stands.
+void give_up_runs(State& state, const SharedJob& row) {
+  const bool taken = row.writer != state.memory.member.identity;
+  const std::string reason = taken ? fmt::format("node {} took the job", row.node) : "its claim was not confirmed";
+  for (Run* run : state.runs.of(RunKind::job, row.name)) {
+    if (run->leave == Run::Leave::spared) continue;
+    if (run->phase == Run::Phase::delayed) {
+      give_up_retry(state, *run, reason);
+    } else if (!run->is_live()) {
+      stop(state, *run, Outcome::skipped, reason);
+    } else if (taken) {
+      run->leave = Run::Leave::forfeited;
+      state.save(*run);
+      if (is_exclusive(run->job)) stop(state, *run, Outcome::killed, reason);
+    }
+  }
+}
+
+/// Deletes the tentative records, and asks for whatever the fleet has in their place.
+void take_back_records(State& state, const std::string& job, Share& share) {
+  write_runs(state);
+  std::optional<Instant> since;
+  for (const SharedRecord& shared : share.untold) {
+    const Record& record = shared.record;
+    const auto is_sequel = [&](const SharedRecord& other) {
+      return !other.tentative && other.record.key == record.key;
+    };
+    if (state.runs.find(record.key.id) != nullptr || std::ranges::any_of(share.untold, is_sequel)) continue;
+    state.changes.writes.dropped.push_back(record.key);
+    since = std::min(since.value_or(record.due), record.due);
+  }
+  std::erase_if(share.untold, [](const SharedRecord& shared) { return shared.tentative; });
+  if (!since) return;
+  share.ask_since = std::min(share.ask_since.value_or(*since), *since);
+  ask_again(state, job);
+}
+
+void adopt_row(State& state, Share& share, const SharedJob& row) {
+  SharedState shared = decode_shared(row.state);
+  const bool was_acting = share.changed || !share.untold.empty() || share.standing == Share::Standing::offered ||
+                          !state.runs.named(RunKind::job, row.name).empty();
+  if (row.asked_for || share.is_known()) share.standing = Share::Standing::current;
+  share.holder.reset();
+  if (row.busy && row.writer != state.memory.member.identity) share.holder = {row.writer, row.node};
+  if (was_acting) {
+    ++share.setbacks;
+    if (alerts_are_moot(state, row.name, share, shared.oustings)) cancel_alerts(state, row.name);
+    give_up_runs(state, row);
+    settle(state);
+    take_back_records(state, row.name, share);
+    state.fleet.unsaved.insert(row.name);
+  }
+  share.version = row.version;
+  share.decided = share.accounted = std::max(share.accounted, shared.accounted);
+  share.oustings = std::move(shared.oustings);
+  share.learned = state.now.wall;
+  // A hold of this host's own that it has forgotten is ended by its next offer.
+  share.changed = row.busy && !share.holder;
+  if (Slot* slot = shared_slot(state, row.name)) take_shared_state(state, *slot, std::move(shared.job), share);
+  release_behind(state, RunKind::hook, row.name);
+}
+
+/// Whether the row is one that this host wrote, from a state that it still has and should go on from.
+bool is_own_work(const State& state, const Share& share, const SharedJob& row) {
+  if (row.version == 0) return true;
+  return row.writer == state.memory.member.identity && row.version <= share.last_offer &&
+         (row.busy || row.version > share.version);
+}
+
+void take_row(State& state, SharedJob& row) {
+  if (find_share(state, row.name) == nullptr) return;
+  Share& share = share_of(state, row.name);
+  row.asked_for = row.asked_for && share.standing == Share::Standing::asked;
+  if (row.asked_for) {
+    share.ask_since.reset();
+    // The database may have lost its latest writes.
+    share.pause_version = std::min(share.pause_version, row.pause.version);
+  }
+  if (row.asked_for && is_own_work(state, share, row)) {
+    share.standing = Share::Standing::current;
+    share.version = row.version;
+    share.holder.reset();
+    share.changed = true;
+  } else if (row.asked_for ||
+             (share.is_known() && row.version > share.version && row.writer != state.memory.member.identity)) {
+    adopt_row(state, share, row);
+  }
+  take_pause(state, row.name, row.pause);
+  if (share.standing != Share::Standing::current) return replan(state, row.name);
+  if (share.changed || share.pause_untold || !share.untold.empty()) offer_soon(state, row.name);
+  resume_deferred(state, row.name);
+  replan(state, row.name);
+}
+
+/// Whether this host knows better than the fleet's record.
+bool is_superseded(State& state, const Record& record) {
+  const auto is_same_run = [&](const Run* run) { return run->record.due == record.due; };
+  const auto is_same = [&](const SharedRecord& shared) { return same_attempt(shared.record, record); };
+  const Share* share = find_share(state, record.job);
+  return std::ranges::any_of(state.runs.of(RunKind::job, record.job), is_same_run) ||
+         (share != nullptr && std::ranges::any_of(share->untold, is_same));
+}
+
+void follow_record(State& state, Slot& slot, const Record& record) {
+  std::vector<Record>& elsewhere = share_of(state, record.job).elsewhere;
+  std::erase_if(elsewhere, [&](const Record& open) { return same_attempt(open, record); });
+  if (is_open(record.outcome)) elsewhere.push_back(record);
+  if (!is_open(record.outcome) && !record.finished) {
+    slot.remember().gap = record;
+  } else if (slot.memory().gap && slot.memory().gap->due < record.due) {
+    slot.remember().gap.reset();
+  }
+  plan(state, slot);
+}
+
+void take_records(State& state, std::vector<SharedRecord> records) {
+  write_runs(state);
+  Writes& writes = state.changes.writes;
+  std::set<RunKey> written;
+  std::map<std::pair<std::string, Instant>, RunId> numbers;
+  for (auto& [record, concludes, tentative] : records) {
+    Slot* slot = state.jobs.find(record.job);
+    if ((slot != nullptr && !is_shared(state, slot->job)) || is_superseded(state, record)) continue;
+    RunId& number = numbers[{record.job, record.due}];
+    if (number == 0) number = record.key.id != 0 ? record.key.id : state.memory.next_id++;
+    record.key.id = number;
+    if (slot != nullptr) follow_record(state, *slot, record);
+    written.insert(record.key);
+    writes.records.push_back({std::move(record), "", concludes});
+  }
+  std::erase_if(writes.dropped, [&](RunKey key) { return written.contains(key); });
+  state.fleet.gathered = writes.records.size();
+}
+
+void note_abandoned(State& state, const Roll& roll) {
+  Fleet::Names before = std::exchange(state.fleet.abandoned, {});
+  for (const auto& [job, version] : roll.abandoned) {
+    const Share* share = find_share(state, job);
+    if (share == nullptr || !share->holder || share->version != version) continue;
+    state.fleet.abandoned.insert(job);
+    before.erase(job);
+    if (share->holder->gone_since) continue;
+    share_of(state, job).holder->gone_since = state.now.wall;
+    replan(state, job);
+  }
+  for (const std::string& job : before) {
+    const Share* share = find_share(state, job);
+    if (share == nullptr || !share->holder) continue;
+    share_of(state, job).holder->gone_since.reset();
+    replan(state, job);
+  }
+}
+
+}  // namespace
+
+const Member& Engine::join(std::string name, std::string new_identity) {
+  Member& member = state_->memory.member;
+  if (member.name != name) member = {std::move(new_identity), std::move(name)};
+  state_->unsaved_memory = true;
+  return member;
+}
+
+void Engine::fleet_lost(Now now) {
+  State& state = *state_;
+  observe(state, now);
+  state.fleet.turns = {};
+  for (const auto& entry : state.fleet.shares) lose_touch(state, entry.first);
+  settle(state);
+}
+
+void Engine::take_roll(Roll roll, Now now) {
+  State& state = *state_;
+  observe(state, now);
+  note_abandoned(state, roll);
+  if (roll.turns == state.fleet.turns) return;
+  if (!state.fleet.turns.takes_part) state.fleet.joined = now.wall;
+  state.fleet.turns = std::move(roll.turns);
+  for (const auto& entry : state.fleet.shares) replan(state, entry.first);
+}
+
+std::vector<Enquiry> Engine::take_enquiries() {
+  std::vector<Enquiry> enquiries;
+  for (const std::string& job : std::exchange(state_->fleet.to_ask, {})) {
+    Share& share = share_of(*state_, job);
+    share.standing = Share::Standing::asked;
+    enquiries.push_back({job, share.ask_since});
+  }
+  return enquiries;
+}
+
+void Engine::take_news(News news, Now now) {
+  State& state = *state_;
+  observe(state, now);
+  for (SharedJob& row : news.jobs) {
+    // A fault shows in the job's troubles. With its old version this host can win no claim.
+    (void)guarded(state, Stage::load, row.name, [&] { take_row(state, row); });
+  }
+  take_records(state, std::move(news.records));
+  // Stored with the next write: to read the same news again does no harm.
+  if (news.bookmark) state.memory.member.bookmark = *std::move(news.bookmark);
+  settle(state);
+}
+
+}  // namespace schedulerd

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/engine/fleet.hpp"
+#include "common/engine/views.hpp"
+
+// What this host knows of each cluster job's row, and what it has yet to tell. See fleet.hpp.
+
+namespace schedulerd {
+
+struct State;
+
+/// By identity, the last version of a row that a host held when the job was taken from it.
+using Oustings = std::vector<std::pair<std::string, std::int64_t>>;
+
+struct Share {
+  enum class Standing : std::uint8_t { unknown, asked, current, offered };
+
+  std::int64_t version = 0;            ///< Of the row that this host's state builds on.
+  std::int64_t last_offer = 0;         ///< Only rises, so that a host knows a version of its own again.
+  Instant accounted = Instant::min();  ///< No due time up to here is to be decided again.
+  Instant decided = Instant::min();    ///< The same, once what this host has decided is won.
+  Oustings oustings;
+  std::vector<SharedRecord> untold;
+  std::optional<Instant> ask_since;  ///< From where this host needs the fleet's records again.
+  std::optional<Pause> pause;        ///< A resume gives it an end.
+  std::int64_t pause_version = 0;
+  bool pause_untold = false;
+
+  // Not stored.
+  Standing standing = Standing::unknown;
+  bool changed = false;  ///< Since the last offer.
+  std::int64_t setbacks = 0;
+  Instant learned = Instant::min();  ///< When the row was last read.
+  std::vector<Record> elsewhere;     ///< The open records that no run here stands for.
+
+  struct Holder {
+    std::string identity;
+    std::string node;
+    std::optional<Instant> gone_since;
+  };
+  std::optional<Holder> holder;  ///< If that is another host.
+
+  /// What the offer that is on its way holds.
+  struct Offered {
+    Uptime at;
+    Duration margin{};  ///< What its lock allows for the answer and the launch.
+    bool claims = false;
+    std::size_t records = 0;
+    std::vector<RunKey> runs;
+    Instant decided;
+    std::optional<Pause> pause;
+  };
+  Offered offered;
+
+  bool is_known() const { return standing >= Standing::current; }
+};
+
+struct Fleet {
+  using Names = std::set<std::string, std::less<>>;
+
+  std::map<std::string, Share, std::less<>> shares;
+  Roll::Turns turns;
+  Instant joined = Instant::min();  ///< When this host last began to take part.
+  Duration round_trip{};            ///< Of the last offer.
+  Names to_ask;
+  Names to_offer;
+  Names unsaved;
+  Names abandoned;
+  std::size_t gathered = 0;  ///< How many of the records that are being written have been looked at.
+};
+
+/// Whether the job's due times are the fleet's. In a rehearsal the one host is the fleet.
+bool is_shared(const State& state, const Job& job);
+
+/// Makes it, and asks for its row, if there is none.
+Share& share_of(State& state, std::string_view job);
+const Share* find_share(const State& state, std::string_view job);
+
+/// Marks the share to be stored, and to be offered as soon as it may be.
+void offer_soon(State& state, std::string_view job);
+void ask_again(State& state, std::string_view job);
+
+/// Whether an offer of this host could be won, as far as it knows.
+bool may_claim(const State& state, std::string_view job);
+
+/// Notes the new records of cluster jobs as untold.
+void gather_records(State& state);
+
+void save_shares(State& state);
+/// Takes the rows of shares out of `stored`.
+void restore_shares(State& state, Stored& stored);
+
+inline bool same_attempt(const Record& a, const Record& b) { return a.due == b.due && a.key.attempt == b.key.attempt; }
+
+}  // namespace schedulerd
