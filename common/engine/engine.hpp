@@ -84,6 +84,9 @@ class Engine {
   void take_answers(std::span<const Answer> answers, Now now);
   [[nodiscard]] std::vector<Enquiry> take_enquiries();
   void take_news(News news, Now now);
+  [[nodiscard]] std::vector<Job> cluster_jobs() const;
+  /// Changes whenever `cluster_jobs` does.
+  [[nodiscard]] std::int64_t fleet_edition() const;
   [[nodiscard]] std::optional<ShareView> share(std::string_view job) const;
 
   // Questions.

@@ -179,7 +179,8 @@ void take_records(State& state, std::vector<SharedRecord> records) {
     record.key.id = number;
     if (slot != nullptr) follow_record(state, *slot, record);
     written.insert(record.key);
-    writes.records.push_back({std::move(record), "", concludes});
+    const bool elsewhere = record.node != state.memory.member.name;
+    writes.records.push_back({std::move(record), "", concludes, elsewhere});
   }
   std::erase_if(writes.dropped, [&](RunKey key) { return written.contains(key); });
   state.fleet.gathered = writes.records.size();

@@ -75,6 +75,16 @@ std::vector<RunId> Engine::open_runs_owned_by(std::string_view owner) const {
   return ids;
 }
 
+std::vector<Job> Engine::cluster_jobs() const {
+  std::vector<Job> jobs;
+  for (const auto& entry : state_->fleet.shares) {
+    if (Job job = find(entry.first); job && is_shared(*state_, job)) jobs.push_back(std::move(job));
+  }
+  return jobs;
+}
+
+std::int64_t Engine::fleet_edition() const { return state_->fleet.edition; }
+
 std::vector<Trouble> Engine::troubles(Instant now) const { return troubles_of(*state_, now); }
 
 std::vector<PoolView> Engine::pools() const { return state_->pools.views(); }

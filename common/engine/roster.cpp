@@ -140,7 +140,12 @@ void remove_job(State& state, Slot& slot) {
   state.vanished[name] = std::move(stored);
   state.wake(slot, never);
   state.jobs.erase(slot);
-  if (find_share(state, name) != nullptr) state.fleet.unsaved.insert(name);
+}
+
+void note_edit(State& state, std::string_view job) {
+  if (find_share(state, job) == nullptr) return;
+  ++state.fleet.edition;
+  state.fleet.unsaved.emplace(job);
 }
 
 }  // namespace
@@ -163,11 +168,13 @@ void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const J
 void apply_changes(State& state, const JobChanges& changes) {
   for (const std::string& name : changes.removed) {
     if (Slot* slot = state.jobs.find(name)) remove_job(state, *slot);
+    note_edit(state, name);
   }
   for (const auto* jobs : {&changes.changed, &changes.added}) {
     for (const Job& job : *jobs) {
       Slot* slot = state.jobs.find(job.name());
       slot != nullptr ? change_job(state, *slot, job) : add_job(state, job, changes.at);
+      note_edit(state, job.name());
       state.last_edit = state.now.wall;
       state.unsaved_memory = true;
     }

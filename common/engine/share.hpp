@@ -71,6 +71,7 @@ struct Fleet {
   Roll::Turns turns;
   Instant joined = Instant::min();  ///< When this host last began to take part.
   Duration round_trip{};            ///< Of the last offer.
+  std::int64_t edition = 0;
   Names to_ask;
   Names to_offer;
   Names unsaved;

@@ -136,7 +136,7 @@ void Simulation::store(Writes& writes) {
     return std::ranges::lower_bound(records_.end() - std::min(reach, std::ssize(records_)), records_.end(), key, {},
                                     &Record::key);
   };
-  for (auto& [record, progress, concludes] : writes.records) {
+  for (auto& [record, progress, concludes, elsewhere] : writes.records) {
     if (progress.empty()) {
       progress_.erase(record.key);
     } else {

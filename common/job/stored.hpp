@@ -19,6 +19,7 @@ struct StoredRecord {
   Record record;
   std::string progress;    ///< What the engine needs to carry on with an open attempt; else empty. Opaque to the store.
   bool concludes = false;  ///< This write gives the run its final outcome, once. Not read back.
+  bool elsewhere = false;  ///< Its output is on another host. Not read back.
 };
 
 /// What to store, in one transaction. A later entry replaces an earlier one of the same key or name.

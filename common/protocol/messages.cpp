@@ -57,7 +57,8 @@ constexpr auto fields<Start> = std::tuple{&Start::key,
                                           &Start::process,
                                           &Start::output_limit,
                                           &Start::control_socket,
-                                          &Start::inherited};
+                                          &Start::inherited,
+                                          &Start::end_by};
 
 template <>
 constexpr auto fields<Signal> = std::tuple{&Signal::key};

@@ -42,6 +42,8 @@ struct Start {
   /// The daemon's environment, if the run is to inherit it: by `inherit_environment`, or under `--container`. The
   /// runner goes by this field alone, and leaves out what systemd meant for the daemon, such as `NOTIFY_SOCKET`.
   NamedValues inherited;
+  /// Since the boot: when the timeout passes at the latest, as the lock of a cluster job then runs out.
+  std::optional<Duration> end_by;
 };
 
 /// To the runner: stop a run, by TERM and CONT, then KILL after its `kill_grace`. Ignored unless the run is live.

@@ -60,6 +60,7 @@ class Daemon {
   ~Daemon() {
     // The threads work on what the tasks own, and the tasks on everything else.
     definitions_.stop();
+    cluster_.stop();
     for (Worker* worker : {&quick_.worker, &bulk_.worker, &guests_.worker, &users_}) worker->stop();
     loop_.drop_tasks();
   }
@@ -100,6 +101,7 @@ class Daemon {
   Task<> open_for_business() {
     dispatcher_.start();
     co_await runner_.first_contact();
+    cluster_.start();
     control_.emplace(loop_, bulk_.worker, socket_.take(), open_files_.rlim_max,
                      [this](Call& call) { return handle_call(parts_, call); });
     const std::string jobs = counted(engine_.census().jobs, "job");
@@ -113,6 +115,7 @@ class Daemon {
     const HistorySettings& history = settings.history;
     store_->set_retention({history.runs_per_job, history.output_per_run, history.output_total, history.keep});
     runner_.set_output_limit(history.output_per_run);
+    cluster_.configure(settings);
     socket_.open_to_all(!settings.access.users.empty() || !settings.access.groups.empty());
     if (metrics_status_ && metrics_address_ == settings.metrics.listen) return;
     metrics_.close();
@@ -131,6 +134,7 @@ class Daemon {
     Service::stopping();
     log(Level::info, options_.container ? "stopping, and ending the live runs" : "stopping; live runs will finish");
     if (control_) {
+      co_await cluster_.leave();
       engine_.shut_down(options_.container, read_clocks());
       co_await dispatcher_.stored();
       if (options_.container) co_await runner_.runs_ended();
@@ -138,6 +142,7 @@ class Daemon {
     // The runner keeps what is not acknowledged, so a disk or runner that hangs costs nothing but this wait.
     farewell_.start(longest_farewell);
     co_await dispatcher_.stored();
+    co_await cluster_.leave();
     co_await runner_.drain();
     loop_.stop();
   }
@@ -155,6 +160,7 @@ class Daemon {
   Feed feed_{loop_, output_directory(options_.state_directory)};
   RunnerLink runner_{loop_, {options_.state_directory, options_.container, open_files_.rlim_cur}, options_.socket};
   Dispatcher dispatcher_{loop_, engine_, *store_, runner_, feed_};
+  ClusterLink cluster_{loop_, engine_, dispatcher_, [this] { return new_reader(); }};
   Definitions definitions_{
       loop_, engine_, dispatcher_, *store_, new_reader(), options_.config_directory, [this](const Settings& settings) {
         apply_settings(settings);
@@ -166,9 +172,8 @@ class Daemon {
   Turnstile submitting_{loop_};
   Status metrics_status_;
   std::optional<ListenAddress> metrics_address_;
-  const Parts parts_{options_, read_clocks().wall, loop_,          engine_, *store_, feed_,
-                     runner_,  dispatcher_,        definitions_,   quick_,  bulk_,   guests_,
-                     users_,   submitting_,        metrics_status_};
+  const Parts parts_{options_, read_clocks().wall, loop_,  engine_, *store_, feed_,  runner_,     dispatcher_,
+                     cluster_, definitions_,       quick_, bulk_,   guests_, users_, submitting_, metrics_status_};
   MetricsServer metrics_{loop_, [this] { return gather_metrics(parts_, {}); }};
   std::optional<ControlServer> control_;
   bool stopping_ = false;

@@ -55,11 +55,17 @@ Task<std::vector<Trouble>> visible_troubles(const Parts& parts, const Caller& ca
   };
   if (const auto trouble = parts.store.trouble()) add("store", *trouble);
   if (const auto& trouble = parts.runner.trouble()) add("runner", *trouble);
+  if (const auto& trouble = parts.cluster.trouble(); trouble && !caller.is_guest()) add("cluster", *trouble);
   if (!parts.metrics_listener && !caller.is_guest()) add("metrics", parts.metrics_listener.error());
   const auto standing = parts.definitions.standing();
   for (const Problem& problem : standing->problems) {
     if (problem.is_error() && caller.sees(problem.job)) troubles.push_back({"invalid", problem.job, problem.text()});
     co_await parts.loop.share();
+  }
+  for (const NodeView& node : caller.is_guest() ? std::vector<NodeView>{} : parts.cluster.nodes()) {
+    for (const std::string& job : node.differs) {
+      troubles.push_back({"differs", job, "node " + printable(node.name) + " defines it otherwise"});
+    }
   }
   for (Trouble& trouble : parts.engine.troubles(read_clocks().wall)) {
     if (caller.sees(trouble.job)) troubles.push_back(std::move(trouble));
@@ -78,6 +84,18 @@ Json status_notes(const Session& session) {
     if (!problem.is_error() && session.caller.sees(problem.job)) notes.emplace_back(problem.text());
   }
   return notes;
+}
+
+Json cluster_status(const ClusterLink& cluster) {
+  Json::Array nodes;
+  for (const NodeView& node : cluster.nodes()) {
+    nodes.emplace_back(Json::Object{{"name", node.name},
+                                    {"alive", node.alive},
+                                    {"lastSeen", node.last_seen},
+                                    {"version", node.version},
+                                    {"differs", Json::Array{node.differs.begin(), node.differs.end()}}});
+  }
+  return Json::Object{{"node", cluster.node()}, {"connected", cluster.is_connected()}, {"nodes", std::move(nodes)}};
 }
 
 Task<Status> report_status(Session& session) {
@@ -99,6 +117,7 @@ Task<Status> report_status(Session& session) {
   status.add("paused", caller.is_guest() ? count_paused(views) : session.engine.count_paused());
   status.add("running", census.running).add("waiting", census.waiting);
   status.add("pools", std::move(pools)).add("notes", status_notes(session));
+  if (session.cluster.is_configured() && !caller.is_guest()) status.add("cluster", cluster_status(session.cluster));
 
   std::string opening = caller.shown_json(std::move(status)).dump();
   opening.back() = ',';

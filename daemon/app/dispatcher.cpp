@@ -49,6 +49,7 @@ void Dispatcher::dispatch(Batch batch, Sequel sequel) {
       held_.insert_or_assign(sequel.launches.emplace_back(launch.key), std::move(launch));
     }
   }
+  on_fleet_work(changes);
   bool engine_has_more = false;
   for (const RunKey key : changes.stops) engine_has_more |= stop(key);
   runner_.flush();

@@ -33,6 +33,9 @@ class Dispatcher {
 
   void store_recovered(std::int64_t lost_records);
 
+  /// Is shown what the engine has for the cluster's database.
+  std::function<void(const Changes&)> on_fleet_work;
+
  private:
   /// What may only follow a write that has reached the disk.
   struct Receipts {

@@ -90,6 +90,9 @@ Task<Status> set_pauses(const Session& session, const Words& names, std::optiona
     co_await session.dispatcher.share();
   }
   if (status) status = co_await session.commit(nullptr);
+  for (auto old = before.begin(); status && old != before.end(); ++old) {
+    status = co_await session.cluster.confirm(std::string{old->first});
+  }
   if (status) co_return co_await send_summaries(session, names, ListReply{session.call});
   for (const auto& old : before) {
     (void)set_pause(session, old.first, old.second);
@@ -123,11 +126,15 @@ Task<Status> reschedule_job(Session& session) {
   const Result<Deadline> due = read_deadline(session, "at", "in", zone_for(session.engine, name));
   if (!due) co_return due.error();
   if (!due->time) co_return Error{"give at or in"};
+  const auto setbacks = [&] { return session.engine.share(name).value_or(ShareView{}).setbacks; };
+  const std::int64_t setbacks_before = setbacks();
   Status status = session.engine.reschedule(name, *due->time, due->elapsed, read_clocks());
   const Callback undo = [&] {
     if (before->next) (void)session.engine.reschedule(name, *before->next, false, read_clocks());
   };
   if (status) status = co_await session.commit(undo);
+  if (status) status = co_await session.cluster.confirm(name);
+  if (status && setbacks() != setbacks_before) status = Error{"another host had just taken the job", "try again"};
   if (!status) co_return status;
   Result<Json> summary = co_await summary_of(session, name);
   co_return summary ? session.reply(*std::move(summary)) : summary.error();

@@ -148,6 +148,11 @@ Task<Status> show_logs(Session& session) {
   co_await session.dispatcher.stored();
   const Result<Record> record = co_await find_attempt(session);
   if (!record) co_return record.error();
+  if (!record->node.empty() && session.cluster.is_configured() && record->node != session.cluster.node()) {
+    co_return Error{fmt::format("the output of run {} is on node {}", record->key.id, printable(record->node)),
+                    fmt::format("ask there; \"schedctl why {} {}\" gives the number that it has on that host",
+                                record->job, format_utc(record->due))};
+  }
   if (session.param("follow").flag()) co_return co_await follow_output(session, record->key, offset);
   const Status sent = co_await send_output(session, record->key, offset);
   co_return sent ? session.reply(to_json(*record)) : sent;

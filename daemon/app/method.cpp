@@ -88,6 +88,22 @@ Task<Result<Caller>> identify(const Parts& parts, uid_t uid) {
   co_return caller;
 }
 
+/// Such a call must see what other hosts have done up to now.
+bool may_concern_the_fleet(const Session& session, const Method& method) {
+  if (!session.cluster.is_configured() || session.caller.is_guest()) return false;
+  const auto may_be_shared = [&](const Json& name) {
+    const Job job = session.engine.find(name.text());
+    return !job || job.policy().scope == Scope::cluster;
+  };
+  if (session.param("job").if_string()) return may_be_shared(session.param("job"));
+  if (!session.param("jobs").is_null() && session.param("tags").items().empty()) {
+    const Json::Array& jobs = session.param("jobs").items();
+    if (!jobs.empty()) return std::ranges::any_of(jobs, may_be_shared);
+  }
+  return method.name == "status" || method.name == "history" ||
+         std::ranges::count(method.parameters, "jobs", &Parameter::name) > 0;
+}
+
 }  // namespace
 
 Status Session::reply(Json result) const {
@@ -128,6 +144,7 @@ Task<> handle_call(const Parts& parts, Call& call) {
   } else if (call.in_batch() && method->nature == Method::Nature::notifying) {
     status = Error{call.method() + " cannot be part of a batch"};
   } else {
+    if (may_concern_the_fleet(session, *method)) co_await parts.cluster.catch_up();
     status = co_await method->answer(session);
   }
   parts.dispatcher.flush();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/app/archive.hpp"
+#include "daemon/app/cluster_link.hpp"
 #include "daemon/app/definitions.hpp"
 #include "daemon/app/options.hpp"
 
@@ -16,6 +17,7 @@ struct Parts {
   Feed& feed;
   RunnerLink& runner;
   Dispatcher& dispatcher;
+  ClusterLink& cluster;
   Definitions& definitions;
   Archive& quick;   ///< For work that costs the same at any number of jobs,
   Archive& bulk;    ///< and for the rest.

@@ -112,6 +112,7 @@ void RunnerLink::start(const Launch& launch) {
   if ((options_.container || start.process.inherit_environment) && owner_of(job.name()).empty()) {
     start.inherited = own_environment();
   }
+  if (launch.end_by) start.end_by = launch.end_by->time_since_epoch();
   protocol::encode(std::move(start), outbox_);
   live_.insert(launch.key);
 }

@@ -10,8 +10,8 @@ void* libpq_symbol(const char* name);
 }  // namespace schedulerd
 
 /// `LIBPQ(PQstatus)(connection)` calls that function, with its own type.
-#define LIBPQ(function)                                                                              \
-  ([] {                                                                                              \
-    static const auto found = reinterpret_cast<decltype(&(function))>(libpq_symbol(#function));      \
-    return found;                                                                                    \
+#define LIBPQ(function)                                                                         \
+  ([] {                                                                                         \
+    static const auto found = reinterpret_cast<decltype(&(function))>(libpq_symbol(#function)); \
+    return found;                                                                               \
   }())

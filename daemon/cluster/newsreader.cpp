@@ -55,7 +55,8 @@ Newsreader::Newsreader(Postgres& database, const Member& member)
 
 void Newsreader::ask(std::span<const Enquiry> enquiries) {
   Json::Array asked;
-  for (const Enquiry& enquiry : enquiries) asked.emplace_back(Json::Object{{"job", enquiry.job}, {"since", enquiry.since}});
+  for (const Enquiry& enquiry : enquiries)
+    asked.emplace_back(Json::Object{{"job", enquiry.job}, {"since", enquiry.since}});
   database_.send(news_statement, {identity_, bookmark_, Json{std::move(asked)}.dump()});
 }
 

@@ -1,6 +1,5 @@
 #include "daemon/cluster/postgres.hpp"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -15,25 +14,26 @@
 namespace schedulerd {
 namespace {
 
-/// libpq's complaints about a malformed string quote parts of it, so those are not passed on.
-std::string password_in(const std::string& connection_string) {
+/// libpq's complaints about a malformed string quote parts of it, which may be the password.
+void check_syntax(const std::string& connection_string) {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options{
       LIBPQ(PQconninfoParse)(connection_string.c_str(), nullptr), LIBPQ(PQconninfoFree)};
   if (!options) {
     throw std::runtime_error{R"(cluster.postgres is no connection string, such as "host=db dbname=schedulerd")"};
   }
-  std::string password;
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
     const std::string_view keyword = option->keyword;
     const std::string_view value = option->val != nullptr ? option->val : "";
-    if (keyword == "password") password = value;
     // The rest of a password has been taken for something else.
     const bool is_address = keyword == "host" || keyword == "port" || keyword == "dbname";
     if (is_address && connection_string.starts_with("postgres") && value.find('@') != std::string_view::npos) {
       throw std::runtime_error{R"(in the URI of cluster.postgres, write "@" as %40 and "/" as %2F in a password)"};
     }
   }
-  return password;
+}
+
+[[noreturn]] void fail(std::string_view message) {
+  throw std::runtime_error{printable(message.substr(0, message.find('\n')))};
 }
 
 }  // namespace
@@ -53,27 +53,30 @@ Postgres::Postgres() : bell_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
 void Postgres::open(const std::string& connection_string) {
   close();
   aborted_ = false;
-  password_ = password_in(connection_string);
+  check_syntax(connection_string);
   // What stands before the user's string is a default.
-  const std::array keywords{"fallback_application_name", "connect_timeout",  "keepalives_idle",
-                            "keepalives_interval",       "keepalives_count", "tcp_user_timeout",
-                            "dbname",                    "client_encoding",  static_cast<const char*>(nullptr)};
+  const std::array keywords{"fallback_application_name",
+                            "connect_timeout",
+                            "keepalives_idle",
+                            "keepalives_interval",
+                            "keepalives_count",
+                            "tcp_user_timeout",
+                            "dbname",
+                            "client_encoding",
+                            static_cast<const char*>(nullptr)};
   const std::array<const char*, keywords.size()> values{
       "schedulerd", "3", "3", "1", "3", "6000", connection_string.c_str(), "UTF8"};
   connection_.reset(LIBPQ(PQconnectdbParams)(keywords.data(), values.data(), 1));
   check(LIBPQ(PQstatus)(connection_.get()) == CONNECTION_OK ? 1 : 0);
-  LIBPQ(PQsetNoticeProcessor)(connection_.get(), [](void*, const char*) {}, nullptr);
+  LIBPQ(PQsetNoticeProcessor)
+  (
+      connection_.get(), [](void*, const char*) {}, nullptr);
   check(LIBPQ(PQsetnonblocking)(connection_.get(), 1) == 0 ? 1 : 0);
 }
 
 void Postgres::close() {
   connection_.reset();
   prepared_.clear();
-}
-
-void Postgres::fail(std::string_view message) const {
-  const std::string_view line = message.substr(0, message.find('\n'));
-  throw std::runtime_error{printable(absl::StrReplaceAll(line, {{password_, "..."}}))};
 }
 
 void Postgres::check(int success) const {

@@ -73,7 +73,6 @@ class Postgres {
     void operator()(pg_conn* connection) const;
   };
 
-  [[noreturn]] void fail(std::string_view message) const;
   void check(int success) const;
   /// False if the time has passed first.
   bool await(short events, Duration wait);
@@ -81,7 +80,6 @@ class Postgres {
   void finish_command();
 
   std::unique_ptr<pg_conn, Finish> connection_;
-  std::string password_;
   std::map<const char*, std::string> prepared_;
   Descriptor bell_;
   bool nudged_ = false;

@@ -53,7 +53,8 @@ SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('sync
 
 std::int64_t version_of_tables(Postgres& database) {
   // Not to_regclass, whose cache may be older than the lock that was waited for.
-  constexpr const char* exists = "SELECT FROM pg_class WHERE relname = 'schedulerd_version' AND pg_table_is_visible(oid)";
+  constexpr const char* exists =
+      "SELECT FROM pg_class WHERE relname = 'schedulerd_version' AND pg_table_is_visible(oid)";
   const std::int64_t version = database.run(exists) ? database.run("TABLE schedulerd_version").number() : 0;
   if (version <= tables_version) return version;
   throw std::runtime_error{fmt::format("its tables have version {}, and this schedulerd knows up to {}; upgrade it",

@@ -47,7 +47,11 @@ void Run::launch(Workshop& workshop, Poller::Handler on_report) {
 }
 
 Status Run::begin(Workshop& workshop, Poller::Handler on_report) {
-  const std::optional<Duration> timeout = start_->process.timeout;
+  std::optional<Duration> timeout = start_->process.timeout;
+  if (timeout && start_->end_by) {
+    timeout = std::min(*timeout, *start_->end_by - read_clocks().uptime.time_since_epoch());
+    if (*timeout <= 0us) return Error{"this host was held up until the job's lock had run out"};
+  }
   const std::int64_t output_limit = start_->output_limit;
   Descriptor cgroup;
   if (workshop.cgroups) {

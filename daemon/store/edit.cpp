@@ -36,7 +36,8 @@ std::int64_t Edit::enter_in_ledger(const StoredRecord& stored, std::int64_t outp
   if (is_final && record.cause != Cause::hook) counted = record.count;
   ++account.kept_on(shelf_of(record));
   account.note(record, counted);
-  if (record.output_bytes > 0) set_output(name, key, output_file_size(record.output_bytes, output_limit));
+  if (record.output_bytes > 0 && !stored.elsewhere)
+    set_output(name, key, output_file_size(record.output_bytes, output_limit));
   return counted;
 }
 

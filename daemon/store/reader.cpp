@@ -84,6 +84,15 @@ Result<std::vector<Record>> Reader::attempts(RunId run) {
   });
 }
 
+Result<std::vector<Record>> Reader::due_at(std::string_view job, Instant due) {
+  return read_snapshot(*database_, [&] {
+    return all_records(database_->query(R"sql(
+      SELECT * FROM records INDEXED BY by_due WHERE shelf BETWEEN 3 AND 4 AND job = ?1 AND due = ?2
+      UNION ALL SELECT * FROM records INDEXED BY by_job WHERE shelf = 0 AND job = ?1 AND due = ?2)sql",
+                                        job, due));
+  });
+}
+
 Result<std::optional<Record>> Reader::latest_attempt(std::string_view job) {
   return read_snapshot(*database_, [&] {
     std::optional<Record> latest;

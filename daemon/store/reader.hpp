@@ -54,6 +54,8 @@ class Reader {
   Result<std::vector<Record>> history(const HistoryQuery& query);
   /// First attempt first; none if the run is unknown or pruned.
   Result<std::vector<Record>> attempts(RunId run);
+  /// The attempts of the job, and its merged record, that were due at just that time.
+  Result<std::vector<Record>> due_at(std::string_view job, Instant due);
   /// The latest attempt of that name that started or failed, submissions included: the one that `logs` shows.
   Result<std::optional<Record>> latest_attempt(std::string_view job);
 

@@ -151,7 +151,8 @@ class Trial {
       in_pool += live.job.policy().pool == policy.pool ? 1 : 0;
     }
     if (!changed_.contains(std::string{launch.job.name()}) && launch.job.name() != "job9") {
-      EXPECT_LE(copies, policy.overlap == Overlap::allow ? policy.max_instances : 1) << "overlap of run " << launch.key.id;
+      EXPECT_LE(copies, policy.overlap == Overlap::allow ? policy.max_instances : 1)
+          << "overlap of run " << launch.key.id;
     }
     if (!policy.pool.empty()) {
       EXPECT_LE(in_pool, pools_.at(policy.pool).limit) << "a pool is over its limit";
@@ -159,7 +160,7 @@ class Trial {
   }
 
   void check_writes(const Writes& writes) {
-    for (const auto& [record, progress, concludes] : writes.records) {
+    for (const auto& [record, progress, concludes, elsewhere] : writes.records) {
       const bool is_new = seen_.insert(record.key.id).second;
       if (concludes) {
         EXPECT_TRUE(concluded_.insert(record.key.id).second) << "a run was concluded twice";
@@ -219,7 +220,8 @@ class Trial {
         continue;
       }
       // A step back to before the job was first seen brings one more.
-      const bool rewound = trigger->kind == TriggerKind::cron && stepped_back_ > 0us && job.cron(0).count_between(start_ - stepped_back_, start_) > 0;
+      const bool rewound = trigger->kind == TriggerKind::cron && stepped_back_ > 0us &&
+                           job.cron(0).count_between(start_ - stepped_back_, start_) > 0;
       EXPECT_LE(accounted(job), expected + (rewound ? 1 : 0)) << job.name() << ": a due time counts twice";
       EXPECT_GE(accounted(job), expected - (trigger->jitter > 0us ? 1 : 0))
           << job.name() << ": a due time has no record";
