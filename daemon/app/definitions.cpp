@@ -151,16 +151,8 @@ Plan Definitions::plan_load() {
     auto bytes = reader_.source(name);
     return bytes ? *std::move(bytes) : std::nullopt;
   };
-  Plan plan = catalog_.plan_load(
+  return catalog_.plan_load(
       {.directory = directory_, .now = read_clocks().wall, .root_only = ::geteuid() == 0, .stored_row = stored_row});
-  if (!plan.refused && plan.settings->cluster) {
-    plan.refused = true;
-    plan.problems.insert(plan.problems.begin(), {.file = fmt::format("{}/{}", directory_, settings_file_name),
-                                                 .field = "cluster",
-                                                 .message = "this version runs on one host only",
-                                                 .remedy = "remove \"cluster\"; nothing is loaded until then"});
-  }
-  return plan;
 }
 
 Task<Definitions::Change> Definitions::add(AddRequest request) {
