@@ -89,6 +89,7 @@ Status RootOnlyCheck::check(const std::string& path, int links_left) {
                              printable(whole.string())),
                  "give it to root with chown, and take away others' write permission with chmod go-w"};
   }
+  if (!S_ISLNK(file.st_mode)) return {};
   std::error_code no_link;
   const fs::path target = fs::read_symlink(whole, no_link);
   return no_link ? Status{} : check(whole.parent_path() / target, links_left - 1);

@@ -20,18 +20,22 @@ bool is_settled(const Source& source, Planner& planner, const CatalogState& stat
          still_hold(source.variables, state.environment);
 }
 
-void load_job_file(Planner& planner, const CatalogState& state, const std::string& path, Instant now,
-                   RootOnlyCheck* guard) {
+struct ChangedFile {
+  std::string path;
+  std::uint64_t stamp = 0;
+  Result<std::string> text;
+};
+
+std::optional<ChangedFile> read_if_changed(Planner& planner, const CatalogState& state, const std::string& path,
+                                           Instant now, RootOnlyCheck* guard) {
   const auto known = state.sources.find(path);
   const bool settled = known != state.sources.end() && is_settled(known->second, planner, state);
   const std::uint64_t stamp = stamp_of(path, now);
-  if (settled && stamp != 0 && stamp == known->second.stamp) return;
+  if (settled && stamp != 0 && stamp == known->second.stamp) return std::nullopt;
   Result<std::string> text = read_trusted(path, max_job_file_bytes, guard);
-  if (settled && text && stable_hash(*text) == known->second.hash) {
-    planner.edit().stamps.emplace_back(path, stamp);
-  } else {
-    planner.read(path, std::move(text), path, stamp);
-  }
+  if (!settled || !text || stable_hash(*text) != known->second.hash) return ChangedFile{path, stamp, std::move(text)};
+  planner.edit().stamps.emplace_back(path, stamp);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -69,7 +73,13 @@ void load_job_files(Planner& planner, const CatalogState& state, const LoadReque
     // Under new settings the stored text would no longer give the jobs in force.
     if (!paths && !is_settled(known->second, planner, state)) planner.read(known->first, paths.error(), known->first);
   }
-  for (const std::string& path : paths ? *paths : Words{}) load_job_file(planner, state, path, request.now, guard);
+  if (!paths) return;
+  // All are read before any is parsed. Else the texts would lie between the jobs, and leave holes in memory for good.
+  std::vector<ChangedFile> changed;
+  for (const std::string& path : *paths) {
+    if (auto file = read_if_changed(planner, state, path, request.now, guard)) changed.push_back(*std::move(file));
+  }
+  for (ChangedFile& file : changed) planner.read(file.path, std::move(file.text), file.path, file.stamp);
 }
 
 void revisit_added_jobs(Planner& planner, const CatalogState& state, const LoadRequest& request) {

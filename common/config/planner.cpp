@@ -25,9 +25,9 @@ std::vector<InvalidJob> invalid_jobs_of(const std::string& file, const Source& s
   for (const Problem& problem : source.problems) {
     if (!problem.is_error()) continue;
     if (!problem.job.empty()) reasons.emplace(problem.job, one_line(problem));
-    if (problem.job.empty() && general == nullptr) general = &problem;
+    if (general == nullptr || (problem.job.empty() && !general->job.empty())) general = &problem;
   }
-  if (general != nullptr) {
+  if (contents.incomplete && general != nullptr) {
     const JobSet good(contents.jobs.begin(), contents.jobs.end());
     for (const Job& job : source.jobs) {
       if (!good.contains(job)) reasons.emplace(job.name(), one_line(*general));

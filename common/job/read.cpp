@@ -59,6 +59,29 @@ void check_cluster_job(const Definition& definition, const Value& object) {
   }
 }
 
+/// Each of these multiplies the work that one job is to the daemon, which all users share.
+void bound_work(const Profile& profile, const std::string& owner, const Value& object) {
+  constexpr std::size_t most_triggers = 16;
+  constexpr std::size_t most_exclusions = 64;
+  constexpr std::size_t most_hooks = 8;
+  const auto fail_if = [&](bool asked, std::string_view limit, const char* remedy) {
+    if (asked) object.fail({fmt::format("a job of {} {}", in_quotes(owner), limit), remedy});
+  };
+  std::size_t exclusions = 0;
+  double due_each_second = 0;
+  for (const Trigger& trigger : profile.triggers) {
+    exclusions += trigger.exclude.size();
+    if (trigger.interval > Duration{}) due_each_second += 1.0s / trigger.interval;
+  }
+  fail_if(profile.triggers.size() > most_triggers, fmt::format("has at most {} triggers", most_triggers),
+          "split it up");
+  fail_if(exclusions > most_exclusions, fmt::format("has at most {} exclusions in all its triggers", most_exclusions),
+          "join days into ranges");
+  fail_if(profile.policy.hooks.size() > most_hooks, fmt::format("has at most {} hooks", most_hooks),
+          "let one script do the work of several");
+  fail_if(due_each_second > 10.5, "is due at most ten times a second", "give it an interval of 100ms or more");
+}
+
 /// Gives a job of a user named by `access` their names, account and pool, and refuses whatever would give them more.
 void confine(Definition& definition, const std::string& owner, const Value& object) {
   Process& process = definition.profile.process;
@@ -73,6 +96,7 @@ void confine(Definition& definition, const std::string& owner, const Value& obje
   refuse_if(process.inherit_environment, "inheritEnvironment", "do not get the daemon's environment");
   refuse_if(!policy.pool.empty(), "pool", "run in that user's own pool");
   refuse_if(policy.scope != Scope::host, "scope", "run on this host only");
+  bound_work(definition.profile, owner, object);
   process.user = owner;
   policy.pool = pool_of(owner);
   definition.name = owner + "/" + definition.name;

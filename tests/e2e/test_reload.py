@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -217,6 +218,56 @@ def test_a_new_host_zone_takes_effect(daemon):
     os.rename(daemon.root / "next", zone)
 
     wait_until(lambda: daemon.rpc("inspect", job="new-year")["next"].endswith("-01-01T05:00:00Z"))
+
+
+def test_new_rules_for_a_zone_take_effect(daemon):
+    rules = daemon.root / "zoneinfo/Nowhere"
+    rules.parent.mkdir()
+    shutil.copy("/usr/share/zoneinfo/UTC", rules)
+    daemon.start(env={"TZDIR": str(rules.parent)})
+    daemon.rpc("add", job=job("new-year", zone="Nowhere"))
+    assert daemon.rpc("inspect", job="new-year")["next"].endswith("-01-01T00:00:00Z")
+
+    daemon.write(rules, Path("/usr/share/zoneinfo/America/New_York").read_bytes())
+
+    wait_until(lambda: daemon.rpc("inspect", job="new-year")["next"].endswith("-01-01T05:00:00Z"))
+
+
+def test_a_file_is_taken_only_once_it_is_whole(daemon):
+    path = daemon.write_jobs(job("old"))
+    daemon.start()
+    text = json.dumps([job("new"), job("newer")])
+    with open(path, "w") as file:
+        print(text[:text.index("}") + 1], end="", file=file, flush=True)
+        wait_until(lambda: "ends too early" in "".join(problems(daemon)))
+        wait_for_jobs(daemon, "old")
+        file.write(text[text.index("}") + 1:])
+    wait_for_jobs(daemon, "new", "newer")
+    assert problems(daemon) == []
+
+
+def test_a_file_name_that_is_not_utf8_breaks_nothing(daemon):
+    daemon.write_jobs(job("latin"), file=os.fsdecode(b"caf\xe9.json"))
+    daemon.start().restart()
+    assert daemon.ctl_json("list")[0]["source"].endswith("/caf\ufffd.json")
+    assert daemon.rpc("reload")["changed"] == []
+    assert daemon.run("latin")["outcome"] == "succeeded"
+
+
+def test_an_export_in_place_of_its_file_changes_nothing(daemon):
+    daemon.write_settings(defaults={"nice": 5, "jitter": "1m", "onFailure": {"mail": "root"}},
+                          calendars={"off": ["2027-05-01"]}, variables={"WHEN": "@yearly"})
+    daemon.write_jobs({"defaults": {"zone": "asia/tokyo", "environment": {"A": "1"}},
+                       "jobs": [job("a", cron="${WHEN}", exclude="off"), job("b", nice=0, jitter="0s", onFailure=[])]})
+    daemon.start()
+    exported = daemon.ctl("export").stdout
+
+    daemon.write_jobs(exported)
+    daemon.rpc("reload")
+
+    assert daemon.ctl("export").stdout == exported
+    assert "2 added, 0 changed" in daemon.log()
+    assert daemon.log().count(" changed, ") == 1
 
 
 def test_thousands_of_jobs_load_and_unload_in_slices(daemon):
