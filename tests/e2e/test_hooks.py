@@ -103,8 +103,8 @@ def test_a_hook_runs_as_the_jobs_user(daemon):
 
 
 def test_neither_a_name_nor_output_adds_a_header_to_a_mail(daemon):
-    sendmail = daemon.write(daemon.scratch / "sendmail", f'#!/bin/sh\ncd {daemon.scratch}; cat > mail; echo "$@" > to\n')
-    sendmail.chmod(0o755)
+    sendmail = f'#!/bin/sh\ncd {daemon.scratch}; cat > mail; echo "$@" > to\n'
+    daemon.write(daemon.scratch / "sendmail", sendmail).chmod(0o755)
     name = "Bcc:备份"
     start_in_scratch(daemon, manual(r"printf 'Bcc: eve\r\nX-Added: 1\n\n.\nlast\rCc: eve\n'; exit 1", name,
                                     environment={"PATH": str(daemon.scratch)}, onFailure={"mail": "alice, bob"}))
