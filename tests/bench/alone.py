@@ -96,21 +96,21 @@ def fill_history(trial: Trial, records: int) -> None:
 
 
 def quick_commands(plan: Plan) -> Iterator[Figure]:
-    commands = ["ping", "inspect filler0", "history filler0", "why filler0", "pause idle{turn}",
+    commands = ["ping", "inspect filler0", "history filler0", "why filler0", "pause idle0 --reason turn{turn}",
                 "add added{turn} --cron @yearly -- true"]
-
-    def measure(jobs: int, records: int) -> list[float]:
-        with Trial(plan.build) as trial:
-            schedulerd(trial, idle_jobs(jobs))
-            fill_history(trial, records)
-            return [statistics.median(schedctl(trial, *command.format(turn=turn).split()) for turn in range(10))
-                    for command in commands]
-
     jobs, records = plan.scaled(100_000, least=10), plan.scaled(plan.repeats(1_000_000, 20_000))
-    for command, small, large in zip(commands, measure(10, 10), measure(jobs, records)):
-        work = f"`{command.split()[0]}`, {jobs:,} jobs and {records:,} records"
-        yield Figure(work, "ms", large, "budget", 5)
-        yield Figure(work, "ms", large, "10 jobs", small, 1.1)
+    with Trial(plan.build) as small, Trial(plan.build) as large:
+        for trial, job_count, record_count in (small, 10, 10), (large, jobs, records):
+            schedulerd(trial, idle_jobs(job_count))
+            fill_history(trial, record_count)
+        for command in commands:
+            # In turns, so that both meet the same machine.
+            times = [[schedctl(trial, *command.format(turn=turn).split()) for trial in (small, large)]
+                     for turn in range(plan.repeats(100, 20))]
+            with_few, with_many = map(statistics.median, zip(*times))
+            work = f"`{command.split()[0]}`, {jobs:,} jobs and {records:,} records"
+            yield Figure(work, "ms", with_many, "budget", 5)
+            yield Figure(work, "ms", with_many, "10 jobs", with_few, 1.1)
 
 
 def bulk_commands(plan: Plan) -> Iterator[Figure]:
@@ -123,7 +123,8 @@ def bulk_commands(plan: Plan) -> Iterator[Figure]:
             trial.write("crontab", "".join(f"{j.fields[1]} {j.fields[2]} * * * /bin/echo {j.label}\n" for j in jobs))
             quiet = start_with_pulse(trial, jobs)
             begin = time.time()
-            times = [schedctl(trial, *command.format(trial.folder).split()) for command in commands]
+            times = [statistics.median(schedctl(trial, *command.format(trial.folder).split())
+                                       for _ in range(plan.repeats(3, 1))) for command in commands]
             late = pulse_since(trial, begin)
             return [*times, statistics.median(late), late[-1], quiet]
 
@@ -172,7 +173,7 @@ def load(plan: Plan) -> Iterator[Figure]:
     live, mebibytes = plan.scaled(2000), plan.scaled(1024)
 
     def figures(work: str, trial: Trial, begin: float, quiet: float, memory: float) -> Iterator[Figure]:
-        yield Figure(f"Memory, {work}", "MiB", trial.memory_mib(), "quiet", memory, 2)
+        yield Figure(f"Peak memory, {work}", "MiB", trial.memory_mib(peak=True), "quiet", memory, 2)
         yield Figure(f"Lateness, median, {work}", "ms", statistics.median(pulse_since(trial, begin)), "quiet", quiet, 2)
 
     with Trial(plan.build) as trial:

@@ -51,9 +51,10 @@ def lateness(plan: Plan) -> Iterator[Figure]:
 
 
 def herd(plan: Plan) -> Iterator[Figure]:
-    count, period = plan.scaled(1000), 5
+    count = plan.scaled(1000)
 
     def work(trial: Trial, name: str) -> list[float]:
+        period = 5 if name in (*DURABLE, "systemd") else 3  # Long enough for a herd to pass.
         SCHEDULERS[name](trial, [Job(f"job{index}", period) for index in range(count)])
         first = (math.ceil(time.time() / period) + 1) * period  # The herd before it warms up.
         dues = [first + period * turn for turn in range(plan.repeats(3, 1))]
@@ -74,14 +75,16 @@ def start_and_memory(plan: Plan) -> Iterator[Figure]:
 
     def work(trial: Trial, name: str) -> list[float]:
         ready = SCHEDULERS[name](trial, idle_jobs(count))
-        time.sleep(plan.repeats(5, 2))
+        time.sleep(2)
         results = [1000 * ready, trial.memory_mib()]
         if name == "schedulerd":
             trial.stop()
             results.append(1000 * start_daemon(trial, "ready-again"))
         return results
 
-    results = plan.measure(("jdk", "spring", "cron"), work)
+    rounds = [plan.measure(("jdk", "spring", "cron"), work) for _ in range(plan.repeats(3, 1))]
+    results = {name: list(map(statistics.median, zip(*(each[name] for each in rounds if name in each))))
+               for name in rounds[0]}
     first, memory, again = results.pop("schedulerd")
     for name, (ready, their_memory) in results.items():
         target = 0.5 if name == "jdk" else None

@@ -163,8 +163,9 @@ class Trial:
         others = ("bench_probe", "sleep", "head", "sh")
         return [folder for folder in folders if status_of(folder / "status").get("Name", "sh") not in others]
 
-    def memory_mib(self) -> float:
-        return sum(int(status_of(folder / "status").get("VmRSS", 0)) for folder in self._own_processes()) / 1024
+    def memory_mib(self, peak: bool = False) -> float:
+        field = "VmHWM" if peak else "VmRSS"
+        return sum(int(status_of(folder / "status").get(field, 0)) for folder in self._own_processes()) / 1024
 
     def wake_ups(self) -> int:
         threads = (status for folder in self._own_processes() for status in folder.glob("task/*/status"))
