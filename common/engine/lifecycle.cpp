@@ -200,7 +200,8 @@ void run_wakes(State& state, Run& run) {
 void end_attempt(State& state, Run& run, const Ending& ending) {
   Record& record = run.record;
   record.outcome = outcome_of(run, ending);
-  if (ending.started || ending.kind == Ending::Kind::launch_failed) record.started = ending.started;
+  const bool may_not_have_started = ending.kind == Ending::Kind::launch_failed || ending.kind == Ending::Kind::stopped;
+  if (ending.started || may_not_have_started) record.started = ending.started;
   record.finished = ending.finished;
   record.exit_code = ending.exit_code;
   record.signal = ending.signal;

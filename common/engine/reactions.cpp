@@ -83,7 +83,7 @@ class HookCaller {
 
     // A user's calls count against their own pool, so that they cannot fill one that others need.
     const bool owned = !owner_of(job_.name()).empty();
-    const std::string pool = about_ == RunKind::job ? "" : owned ? job_.policy().pool : Pools::for_hooks;
+    const std::string pool = owned ? job_.policy().pool : about_ == RunKind::job ? "" : Pools::for_hooks;
     Run& run = open_run(state_, hook_job(job_, hook, tidings, pool), Cause::hook, now);
     if (about_ == RunKind::submission) {
       enqueue(state_, run);

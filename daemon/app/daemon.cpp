@@ -102,8 +102,10 @@ class Daemon {
     dispatcher_.start();
     co_await runner_.first_contact();
     cluster_.start();
-    control_.emplace(loop_, bulk_.worker, socket_.take(), open_files_.rlim_max,
-                     [this](Call& call) { return handle_call(parts_, call); });
+    control_.emplace(
+        loop_, bulk_.worker, socket_.take(), open_files_.rlim_max,
+        [this](uid_t uid) { return check_access(parts_, uid); },
+        [this](Call& call) { return handle_call(parts_, call); });
     const std::string jobs = counted(engine_.census().jobs, "job");
     log(Level::info,
         fmt::format("schedulerd {} is ready, with {}, on {}", SCHEDULERD_VERSION, jobs, printable(options_.socket)));

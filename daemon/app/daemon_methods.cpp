@@ -54,6 +54,7 @@ Task<std::vector<Trouble>> visible_troubles(const Parts& parts, const Caller& ca
         {kind, "", caller.is_guest() ? "the daemon's " + std::string{kind} + " is in trouble" : error.text()});
   };
   if (const auto trouble = parts.store.trouble()) add("store", *trouble);
+  if (const auto stall = parts.store.stall()) add("store", *stall);
   if (const auto& trouble = parts.runner.trouble()) add("runner", *trouble);
   if (const auto& trouble = parts.cluster.trouble(); trouble && !caller.is_guest()) add("cluster", *trouble);
   if (!parts.metrics_listener && !caller.is_guest()) add("metrics", parts.metrics_listener.error());

@@ -3,6 +3,12 @@
 #include "common/base/text.hpp"
 
 namespace schedulerd {
+namespace {
+
+/// Beyond this, nothing more becomes due until the store has caught up. Else the queue to it could grow without end.
+constexpr std::size_t most_unwritten_records = 2048;
+
+}  // namespace
 
 Dispatcher::Dispatcher(Loop& loop, Engine& engine, Store& store, RunnerLink& runner, Feed& feed)
     : loop_(loop), engine_(engine), store_(store), runner_(runner), feed_(feed), alarm_(loop, [this] { tick(); }) {}
@@ -27,7 +33,7 @@ void Dispatcher::tick() {
     flush();  // Or no alarm would be set.
     throw;
   }
-  flush();
+  dispatch({}, {.is_tick = true});
 }
 
 void Dispatcher::receive(const protocol::Message& message) {
@@ -58,6 +64,8 @@ void Dispatcher::dispatch(Batch batch, Sequel sequel) {
   for (const StoredRecord& record : changes.writes.records) {
     if (feed_.wants(record.record.key.id)) sequel.news.push_back({record.record, {}, record.concludes});
   }
+  if (sequel.is_tick) sequel.records = changes.writes.records.size();
+  unwritten_records_ += sequel.records;
   batch.writes = std::move(changes.writes);
   const bool has_data = !batch.writes.empty() || !batch.sources.empty() || !batch.removed_sources.empty();
   if (has_data || sequel.then || !sequel.launches.empty() || !sequel.receipts.acks.empty() || changes.reservation) {
@@ -65,9 +73,13 @@ void Dispatcher::dispatch(Batch batch, Sequel sequel) {
     store_.commit(std::move(batch),
                   [this, &loop = loop_](const Status& status) { loop.post([this, status] { settle(status); }); });
   }
-  alarm_.set(engine_.next_tick());
+  set_alarm();
   for (Notice& notice : changes.notices) feed_.publish(std::move(notice));
   if (engine_has_more) flush();
+}
+
+void Dispatcher::set_alarm() {
+  alarm_.set(unwritten_records_ > most_unwritten_records ? std::nullopt : engine_.next_tick());
 }
 
 /// True if the attempt had not left yet, and so has ended on the spot.
@@ -105,6 +117,8 @@ Task<> Dispatcher::share() {
 void Dispatcher::settle(const Status& status) {
   const Sequel sequel = std::move(sequels_.front());
   sequels_.pop_front();
+  unwritten_records_ -= sequel.records;
+  set_alarm();
   if (sequel.then) sequel.then(status);
   // Even if the write failed: one of these may be what frees the disk.
   for (const RunKey key : sequel.launches) {

@@ -44,6 +44,8 @@ class Dispatcher {
   };
   /// What waits for one batch.
   struct Sequel {
+    bool is_tick = false;
+    std::size_t records = 0;  ///< Counted for a tick alone: a client waits for its own.
     std::vector<RunKey> launches;
     Receipts receipts;
     std::vector<StoredRecord> news;
@@ -53,6 +55,7 @@ class Dispatcher {
   void tick();
   void receive(const protocol::Message& message);
   void dispatch(Batch batch, Sequel sequel);
+  void set_alarm();
   bool stop(RunKey key);
   void settle(const Status& status);
   void hand_in_receipts();
@@ -66,6 +69,7 @@ class Dispatcher {
   std::deque<Sequel> sequels_;     ///< One for each batch that the store has not answered.
   std::map<RunKey, Launch> held_;  ///< The launches of those.
   Receipts owed_;                  ///< Of the batches that it could not write.
+  std::size_t unwritten_records_ = 0;
   bool store_failing_ = false;
 };
 

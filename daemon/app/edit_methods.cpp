@@ -13,6 +13,7 @@ namespace schedulerd {
 namespace {
 
 constexpr std::size_t max_reason_bytes = 1024;
+constexpr std::size_t max_announced_jobs = 100;
 
 struct Deadline {
   std::optional<Instant> time;
@@ -46,6 +47,15 @@ Status refuse_change(const Session& session, const Definitions::Change& change) 
 
 Json list_of(const Words& words) { return Json::Array{words.begin(), words.end()}; }
 
+/// Tells the log who did it. Of a mass change, the log has the counts alone.
+void announce(const Session& session, const Words& names, std::string_view deed) {
+  if (names.size() > max_announced_jobs) return;
+  for (const std::string& name : names) {
+    session.feed.publish(
+        {.job = name, .text = printable(fmt::format("{}: {} by {}", name, deed, session.caller.name))});
+  }
+}
+
 Task<Status> add_jobs(Session& session) {
   const Json& job = session.param("job");
   if (job.is_null() == session.param("text").is_null()) co_return Error{"give either job or text"};
@@ -56,6 +66,7 @@ Task<Status> add_jobs(Session& session) {
       [&] { request.text = job.is_null() ? std::string{session.param("text").text()} : job.dump(); });
   const Definitions::Change change = co_await session.definitions.add(std::move(request));
   if (change.refused || !change.stored) co_return refuse_change(session, change);
+  announce(session, change.names, "added");
   const std::string closing = R"(],"problems":)" + session.caller.shown_json(to_json(change.problems)).dump() + "}";
   co_return co_await send_summaries(session, change.names, ListReply{session.call, R"({"jobs":[)", closing});
 }
@@ -65,6 +76,7 @@ Task<Status> remove_jobs(Session& session) {
   if (!names) co_return names.error();
   const Definitions::Change change = co_await session.definitions.remove(*std::move(names));
   if (change.refused || !change.stored) co_return refuse_change(session, change);
+  announce(session, change.names, "removed");
   const std::string text = co_await session.quick.worker.run(
       [&] { return session.caller.shown_json(Json{}.add("removed", list_of(change.names))).dump(); });
   co_await session.call.reply_at_length(text);

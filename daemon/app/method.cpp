@@ -126,6 +126,11 @@ Task<Status> Session::commit(Callback undo) const {
 
 Error not_stored(const Error& why) { return why.at("not done"); }
 
+Task<Status> check_access(const Parts& parts, uid_t uid) {
+  const Result<Caller> caller = co_await identify(parts, uid);
+  co_return caller ? Status{} : caller.error();
+}
+
 Task<> handle_call(const Parts& parts, Call& call) {
   static const std::vector<Method> methods = all_methods();
   const Result<Caller> caller = co_await identify(parts, call.uid());

@@ -63,6 +63,9 @@ std::vector<Method> run_methods();
 std::vector<Method> history_methods();
 std::vector<Method> daemon_methods();
 
+/// Fails for a user who may not use the daemon.
+Task<Status> check_access(const Parts& parts, uid_t uid);
+
 /// Decides whether the caller may ask, checks the parameters and calls the method.
 Task<> handle_call(const Parts& parts, Call& call);
 

@@ -15,6 +15,7 @@ constexpr std::size_t max_share = 4096;
 constexpr std::size_t max_user_connections = 64;
 constexpr std::size_t max_administrator_request = 32 << 20;
 constexpr std::size_t max_user_request = 2 << 20;
+constexpr std::size_t max_held_for_anyone = 4 << 10;
 constexpr std::size_t max_parsed_on_loop = 16 << 10;
 
 /// Leaves descriptors for the store and the rest, and one for a file that each connection may read.
@@ -27,9 +28,11 @@ std::size_t share_of(std::size_t descriptors) {
 
 bool is_administrator(uid_t uid) { return uid == 0 || uid == ::geteuid(); }
 
-ControlServer::ControlServer(Loop& loop, Worker& worker, Descriptor socket, std::size_t descriptors, Handler handler)
+ControlServer::ControlServer(Loop& loop, Worker& worker, Descriptor socket, std::size_t descriptors, Gate gate,
+                             Handler handler)
     : loop_(loop),
       worker_(worker),
+      gate_(std::move(gate)),
       handler_(std::move(handler)),
       share_(share_of(descriptors)),
       listener_(
@@ -42,8 +45,8 @@ Task<> ControlServer::serve(Descriptor socket) {
   if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) co_return;
   Connection connection{loop_, std::move(socket), peer.uid};
   if (!make_room(peer.uid)) {
-    Message message = unreadable_message(RpcCode::refused, {"too many connections", "try again when some have ended"});
-    co_return co_await answer(connection, message);
+    const Error crowded{"too many connections", "try again when some have ended"};
+    co_return co_await turn_away(connection, RpcCode::refused, crowded);
   }
   open_.push_back(&connection);
   ++counts_[peer.uid];
@@ -69,15 +72,21 @@ Task<std::optional<Message>> ControlServer::next_message(Connection& connection)
     end = input.find('\n', searched);
     searched = input.size();
     if (end != std::string::npos || searched > limit) break;
+    if (searched > max_held_for_anyone && !std::exchange(connection.passed_gate, true)) {
+      const Status admitted = co_await gate_(connection.uid);
+      if (!admitted) {
+        co_await turn_away(connection, RpcCode::refused, admitted.error());
+        co_return std::nullopt;
+      }
+    }
     const bool more = co_await connection.stream.receive(input);
     if (!more && input.empty()) co_return std::nullopt;
     if (!more) input += '\n';
   }
   if (end > limit) {
-    Message message = unreadable_message(
-        RpcCode::bad_request,
-        {fmt::format("a request has at most {} MiB", limit >> 20), "send the jobs or tasks in several requests"});
-    co_await answer(connection, message);
+    const Error too_long{fmt::format("a request has at most {} MiB", limit >> 20),
+                         "send the jobs or tasks in several requests"};
+    co_await turn_away(connection, RpcCode::bad_request, too_long);
     co_return std::nullopt;
   }
   const auto parse = [&] {
@@ -88,6 +97,11 @@ Task<std::optional<Message>> ControlServer::next_message(Connection& connection)
   };
   if (end <= max_parsed_on_loop) co_return parse();
   co_return co_await worker_.run(parse);
+}
+
+Task<> ControlServer::turn_away(Connection& connection, RpcCode code, Error why) {
+  Message message = unreadable_message(code, std::move(why));
+  co_await answer(connection, message);
 }
 
 Task<> ControlServer::answer(Connection& connection, Message& message) {
@@ -125,10 +139,12 @@ bool ControlServer::make_room(uid_t uid) {
   std::size_t users = 0;
   for (const auto& [other, count] : counts_) users += is_administrator(other) ? 0 : count;
   if (users < share_) return true;
-  // Whoever holds more than the newcomer pays, so that no user can keep another out.
+  // Whoever holds more than the newcomer pays, or else whoever idles, so that no user can keep another out.
   const std::size_t held = found == counts_.end() ? 0 : found->second;
-  return evict(own_idle) ||
-         evict([&](const Connection& other) { return !is_administrator(other.uid) && counts_[other.uid] > held + 1; });
+  return evict(own_idle) || evict([&](const Connection& other) {
+           return !is_administrator(other.uid) && counts_[other.uid] > held + 1;
+         }) ||
+         evict([](const Connection& other) { return !is_administrator(other.uid) && other.idle(); });
 }
 
 bool ControlServer::evict(const std::function<bool(const Connection&)>& eligible) {

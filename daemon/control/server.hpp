@@ -17,10 +17,12 @@ bool is_administrator(uid_t uid);
 /// the client has taken the last response.
 class ControlServer {
  public:
+  using Gate = std::function<Task<Status>(uid_t)>;
   using Handler = std::function<Task<>(Call&)>;
 
-  /// Long requests are parsed on `worker`. `descriptors` is how many the process may have open.
-  ControlServer(Loop& loop, Worker& worker, Descriptor socket, std::size_t descriptors, Handler handler);
+  /// Long requests are parsed on `worker`. `descriptors` is how many the process may have open. `gate` is asked
+  /// before a long request is read to its end, so that those who would be refused cannot fill the memory.
+  ControlServer(Loop& loop, Worker& worker, Descriptor socket, std::size_t descriptors, Gate gate, Handler handler);
 
  private:
   struct Connection {
@@ -32,10 +34,12 @@ class ControlServer {
     uid_t uid;
     std::string input;
     bool in_call = false;
+    bool passed_gate = false;
   };
 
   Task<> serve(Descriptor socket);
   Task<std::optional<Message>> next_message(Connection& connection);
+  Task<> turn_away(Connection& connection, RpcCode code, Error why);
   Task<> answer(Connection& connection, Message& message);
   bool make_room(uid_t uid);
   bool evict(const std::function<bool(const Connection&)>& eligible);
@@ -43,6 +47,7 @@ class ControlServer {
 
   Loop& loop_;
   Worker& worker_;
+  Gate gate_;
   Handler handler_;
   std::size_t share_;            ///< The connections for each of root, the daemon's user, and all others together.
   std::list<Connection*> open_;  ///< Oldest first.

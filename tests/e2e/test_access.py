@@ -1,11 +1,14 @@
 """What users who are not root may do. They are accounts that every Debian system has."""
 
 import contextlib
+import json
 import stat
+from pathlib import Path
 
 import pytest
 
-from harness import Refused, needs_root, wait_until
+from harness import Refused, by_hand, needs_root, wait_until
+from web import Server
 
 pytestmark = needs_root
 
@@ -13,15 +16,11 @@ ALICE, BOB, STRANGER = "daemon", "www-data", "nobody"
 ACCESS = {"users": [ALICE], "groups": [BOB]}
 
 
-def manual(name, command="true", **fields):
-    return {"name": name, "triggers": [], "command": command, **fields}
-
-
 @pytest.fixture
 def shared(daemon):
     daemon.write_settings(access=ACCESS, variables={"WHEN": "1h"}, pools={"db": {"limit": 1}},
                           defaults={"environment": {"SECRET": "of the settings"}})
-    daemon.write_jobs(manual("roots", "echo private; false"))
+    daemon.write_jobs(by_hand("roots", "echo private; false"))
     return daemon.start(env={"TOKEN": "of the daemon", "PERIOD": "1h"})
 
 
@@ -42,7 +41,7 @@ def test_by_default_nobody_else_gets_in_whatever_the_mode_of_the_socket(daemon):
 
 def test_a_users_own_daemon_admits_that_user_and_root(new_daemon):
     daemon = new_daemon(user=ALICE)
-    daemon.write_jobs(manual("mine", "id -un"))
+    daemon.write_jobs(by_hand("mine", "id -un"))
     daemon.start()
     assert daemon.output(run=daemon.run("mine", user=ALICE)["id"]) == b"daemon\n"
     assert daemon.rpc("pause", user=ALICE, all=True)[0]["pause"]["by"] == ALICE
@@ -50,7 +49,7 @@ def test_a_users_own_daemon_admits_that_user_and_root(new_daemon):
 
 def test_each_user_has_names_of_their_own(shared):
     for user in ALICE, BOB:
-        assert shared.rpc("add", user=user, job=manual("backup", "id -un"))["jobs"][0]["name"] == "backup"
+        assert shared.rpc("add", user=user, job=by_hand("backup", "id -un"))["jobs"][0]["name"] == "backup"
         assert shared.run("backup", user=user)["job"] == "backup"
         assert shared.output(user=user, job="backup").decode() == f"{user}\n"
     assert [summary["name"] for summary in shared.rpc("list")] == [f"{ALICE}/backup", "roots", f"{BOB}/backup"]
@@ -59,9 +58,9 @@ def test_each_user_has_names_of_their_own(shared):
 
 
 def test_a_user_sees_nothing_of_others(shared):
-    shared.rpc("add", user=BOB, job=manual("bobs", "false"))
-    shared.rpc("add", user=ALICE, job=manual("mine", "false"))
-    shared.write_jobs(manual("broken", timeout=5), file="broken.json")
+    shared.rpc("add", user=BOB, job=by_hand("bobs", "false"))
+    shared.rpc("add", user=ALICE, job=by_hand("mine", "false"))
+    shared.write_jobs(by_hand("broken", timeout=5), file="broken.json")
     with shared.connect(ALICE) as events:
         events.call("events")
         shared.rpc("reload")
@@ -80,7 +79,7 @@ def test_a_user_sees_nothing_of_others(shared):
 
 
 def test_a_user_cannot_touch_the_jobs_and_runs_of_others(shared):
-    shared.rpc("add", user=BOB, job=manual("bobs", "echo private; sleep 999"))
+    shared.rpc("add", user=BOB, job=by_hand("bobs", "echo private; sleep 999"))
     runs = [shared.run("roots")["id"], shared.rpc("run", user=BOB, job="bobs")["id"]]
     calls = [("reload", {})]
     for name in "roots", "bobs", f"{BOB}/bobs", f"../{BOB}/bobs", "/roots", "*", "":
@@ -100,10 +99,12 @@ def test_a_user_cannot_touch_the_jobs_and_runs_of_others(shared):
 @pytest.mark.parametrize("fields", [
     {"user": "root"}, {"name": f"{BOB}/job"}, {"pool": "db"}, {"triggers": [{"fixedRate": "${WHEN}"}]},
     {"triggers": [{"fixedRate": "${PERIOD}"}]}, {"triggers": [{"after": f"{BOB}/job"}]},
+    {"triggers": [{"cron": "@daily", "zone": "../../../etc/shadow"}]}, {"scope": "cluster", "overlap": "allow"},
+    {"onFailure": {"command": "id", "user": "root"}}, {"command": None, "http": {"url": "file:///etc/shadow"}},
 ])
 def test_a_user_cannot_name_what_is_not_theirs(shared, fields):
     with pytest.raises(Refused):
-        shared.rpc("add", user=ALICE, job={**manual("job"), **fields})
+        shared.rpc("add", user=ALICE, job={**by_hand("job"), **fields})
 
 
 @pytest.mark.parametrize("field", ["group", "nice", "environmentFile", "workingDirectory", "inheritEnvironment"])
@@ -123,15 +124,74 @@ def test_a_users_runs_and_hooks_get_nothing_of_the_daemon(shared):
     assert output_of(shared, ALICE, command="echo $(id -un) $TOKEN $SECRET", onSuccess=hook) == f"{ALICE}\n"
     wait_until((shared.scratch / "hook").exists)
     assert (shared.scratch / "hook").read_text() == f"{ALICE}\n"
-    assert "denied" in output_of(shared, ALICE, command=["ls", str(shared.state_dir / "runner")])
+    assert output_of(shared, ALICE, command=["ls", "/proc/self/fd"]).split() == ["0", "1", "2", "3"]
+
+
+def test_a_users_run_reaches_neither_the_runner_nor_the_files_of_the_daemon(shared):
+    private = shared.state_dir / f"output/{shared.run('roots')['id']}.1"
+    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{shared.state_dir}/runner/socket')"
+    for command in (["/usr/bin/python3", "-c", connect], ["cat", str(private)], "cat /proc/$PPID/environ",
+                    ["cat", str(shared.state_dir / "schedulerd.db")], ["touch", str(shared.jobs_dir / "new.json")]):
+        assert "Permission denied" in output_of(shared, ALICE, command=command)
+    assert "not permitted" in output_of(shared, ALICE, command="kill -0 $PPID")
+
+
+def test_a_users_http_job_runs_as_that_user_and_knows_nothing_of_the_daemon(daemon):
+    daemon.write_settings(access=ACCESS, defaults={"environment": {"SECRET": "settings"}})
+    daemon.start(env={"TOKEN": "daemon"})
+    with Server().serving() as server:
+        server.status_for = lambda request: None
+        daemon.rpc("submit", user=ALICE, task={"http": {"url": server.url + "/${TOKEN:no}/${SECRET:no}/${USER}"}})
+        assert wait_until(lambda: server.requests)[0].path == f"/no/no/{ALICE}"
+        assert [Path(f"/proc/{pid}").owner() for pid in daemon.job_pids()] == [ALICE]
+        daemon.rpc("kill", user=ALICE, job="submit")
+
+
+def test_chains_keys_and_file_names_do_not_cross_between_users(shared):
+    shared.rpc("add", user=ALICE, job=by_hand("roots"))
+    follower = {"name": "follower", "after": {"job": "roots", "on": "any"}, "command": "true"}
+    shared.rpc("add", user=ALICE, text=json.dumps(follower), file=str(shared.jobs_dir / "jobs.json"))
+    shared.run("roots")
+    own = shared.run("roots", user=ALICE)
+    shared.wait_for("follower", "succeeded", user=ALICE)
+    assert [record["id"] > own["id"] for record in shared.history("follower", user=ALICE)] == [True]
+    assert shared.rpc("inspect", job="roots")["definition"]["command"] == "echo private; false"
+
+    task = {"command": "true", "in": "1h", "key": "same"}
+    assert len({shared.rpc("submit", user=user, task=task)["id"] for user in (None, ALICE, BOB)}) == 3
+    with pytest.raises(Refused):
+        shared.rpc("submit", user=ALICE, task={**task, "name": f"{BOB}/submit"})
+
+
+@pytest.mark.parametrize("fields", [
+    {"triggers": [{"fixedRate": "1ms"}]}, {"triggers": [{"cron": "@daily"}] * 17},
+    {"triggers": [{"cron": "@daily", "exclude": ["2030-01-01"] * 65}]}, {"onFailure": [{"command": "true"}] * 9},
+])
+def test_a_user_cannot_make_one_job_a_burden_to_all(shared, fields):
+    with pytest.raises(Refused, match="at most"):
+        shared.rpc("add", user=ALICE, job={**by_hand("job"), **fields})
+
+
+def test_a_users_hooks_count_against_their_quota(daemon):
+    daemon.write_settings(access={**ACCESS, "maxRunning": 2})
+    daemon.start().rpc("add", user=BOB, job=by_hand("job", onSuccess=[{"command": ["sleep", "999"]}] * 5))
+    daemon.run("job", user=BOB)
+    [pool] = daemon.rpc("status", user=BOB)["pools"]
+    assert (pool["running"], pool["waiting"]) == (2, 3)
+
+
+def test_a_stranger_cannot_make_the_daemon_hold_a_long_request(shared):
+    with shared.connect(STRANGER) as connection, pytest.raises(Refused, match="may not use"):
+        connection.socket.sendall(b"x" * 8192)
+        connection.result()
 
 
 def test_quotas_bound_jobs_submissions_and_runs(daemon):
     daemon.write_settings(access={**ACCESS, "maxJobs": 1, "maxSubmissions": 3, "maxRunning": 2})
     daemon.start()
-    daemon.rpc("add", user=BOB, job=manual("one"))
+    daemon.rpc("add", user=BOB, job=by_hand("one"))
     with pytest.raises(Refused):
-        daemon.rpc("add", user=BOB, job=manual("two"))
+        daemon.rpc("add", user=BOB, job=by_hand("two"))
 
     results = daemon.rpc("submitBatch", user=BOB, tasks=[{"command": ["sleep", "999"]}] * 4)
 

@@ -4,10 +4,11 @@ import contextlib
 import select
 import sqlite3
 import subprocess
+import time
 
 import pytest
 
-from harness import Refused, is_alive, program, wait_until
+from harness import Refused, by_hand, instant, is_alive, program, wait_until
 
 
 def ticker(daemon):
@@ -103,6 +104,31 @@ def test_a_restart_on_a_full_disk_loses_no_run(daemon, small_disk, end):
     assert_each_tick_is_on_record_once(daemon)
 
 
+@pytest.mark.parametrize("method, params", [
+    ("add", {"job": by_hand("new")}), ("add", {"job": by_hand("kept", "false"), "replace": True}),
+    ("remove", {"jobs": ["kept"]}), ("pause", {"all": True}), ("resume", {"all": True}),
+    ("reschedule", {"job": "kept", "in": "1h"}), ("run", {"job": "kept"}), ("submit", {"task": {"command": "echo ran"}}),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_the_command_that_meets_the_fault_is_refused_and_has_no_effect(daemon, method, params):
+    def standing():
+        return daemon.rpc("export"), [(job["state"], job["next"], job["pause"]) for job in daemon.rpc("list")]
+
+    daemon.write_jobs(by_hand("resting"))
+    daemon.start().rpc("add", job={"name": "kept", "cron": "@yearly", "command": "echo ran"})
+    daemon.rpc("pause", jobs=["resting"])
+    before = standing()
+    with contextlib.closing(sqlite3.connect(daemon.state_dir / "schedulerd.db")) as other_program:
+        other_program.execute("BEGIN IMMEDIATE")
+        with pytest.raises(Refused, match="not done.*locked"):
+            daemon.rpc(method, **params)
+        assert standing() == before
+    wait_until(lambda: not store_problems(daemon), "the store to recover")
+    daemon.kill()
+    daemon.start()
+    assert standing() == before
+    assert not [record for record in daemon.history() if record["started"] or record["outputBytes"]]
+
+
 @pytest.fixture
 def stall(daemon):
     """While this file exists, no sync of a daemon from `start_on_slow_disk` returns."""
@@ -124,7 +150,7 @@ def test_a_slow_disk_loses_and_repeats_nothing(daemon, stall):
 
 
 def test_a_stalled_disk_holds_up_replies_that_promise_storage_but_not_questions_or_kills(daemon, stall):
-    daemon.write_jobs({"name": "long", "triggers": [], "command": ["sleep", "600"]})
+    daemon.write_jobs(by_hand("long", ["sleep", "600"]))
     start_on_slow_disk(daemon, stall).rpc("run", job="long")
     [pid] = wait_until(daemon.job_pids, "the run to start")
     stall.touch()
@@ -135,11 +161,25 @@ def test_a_stalled_disk_holds_up_replies_that_promise_storage_but_not_questions_
         assert daemon.history("long", "running")
         killing.send("kill", job="long")
         wait_until(lambda: not is_alive(pid), "the run to end")
+        assert "check its disk" in wait_until(lambda: store_problems(daemon), "status to tell of it")[0]
         assert not select.select([pausing.socket], [], [], 0)[0]
 
         stall.unlink()
         assert pausing.result()[0]["state"] == "paused"
         assert killing.result()[0]["outcome"] == "killed"
+
+
+def test_due_times_do_not_pile_up_before_a_disk_that_cannot_keep_pace(daemon, stall):
+    def lag():
+        return time.time() - instant(daemon.rpc("inspect", job="busy0")["next"]).timestamp()
+
+    daemon.write_jobs([{"name": f"busy{number}", "fixedRate": "1ms", "command": ["sleep", "600"]}
+                       for number in range(20)])
+    start_on_slow_disk(daemon, stall)
+    stall.touch()
+    wait_until(lambda: lag() > 1, "the schedule to wait for the disk")
+    stall.unlink()
+    wait_until(lambda: lag() < 1, "the schedule to go on")
 
 
 def overwrite(offset):
@@ -168,7 +208,7 @@ def execute(script):
     pytest.param(execute("PRAGMA application_id = 7"), "move it aside", id="foreign"),
 ])
 def test_a_store_that_cannot_be_used_is_left_alone_and_the_remedy_works(daemon, spoil, words):
-    daemon.write_jobs({"name": "once", "triggers": [], "command": ["true"]})
+    daemon.write_jobs(by_hand("once"))
     daemon.start().run("once")
     daemon.stop()
     store = daemon.state_dir / "schedulerd.db"
@@ -188,8 +228,7 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_the_remedy_works(daemon, 
 
 
 def test_a_new_store_does_not_show_the_output_of_an_old_one(daemon):
-    daemon.write_jobs({"name": "loud", "triggers": [], "command": "echo secret"},
-                      {"name": "quiet", "triggers": [], "command": ["true"]})
+    daemon.write_jobs(by_hand("loud", "echo secret"), by_hand("quiet"))
     daemon.start().run("loud")
     daemon.stop()
     (daemon.state_dir / "schedulerd.db").unlink()
