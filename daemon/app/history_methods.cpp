@@ -78,11 +78,13 @@ Task<Status> send_output(const Session& session, RunKey key, std::int64_t& offse
     const auto piece = co_await session.quick.worker.run([&] { return read_output(path, offset, 48 << 10); });
     if (!piece) co_return piece.error();
     if (piece->bytes.empty()) break;
+    const bool outrun = piece->next - offset > std::ssize(piece->bytes);
     offset = piece->next;
     allowance -= std::ssize(piece->bytes);
     Json output = Json::Object{{"run", key.id}, {"attempt", key.attempt}, {"next", offset}};
     session.call.notify("output", output.add("base64", absl::Base64Escape(piece->bytes)));
     co_await stream.drain();
+    if (outrun && session.engine.open_run(key.id)) co_await stop_chasing(session.loop);
   }
   co_return Status{};
 }

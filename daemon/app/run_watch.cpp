@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "daemon/host/timer.hpp"
+
 namespace schedulerd {
 
 RunWatch::RunWatch(const Session& session, bool output) : session_(session) {
@@ -50,6 +52,13 @@ Task<bool> RunWatch::all_ended() {
 void RunWatch::wake() {
   news_ = true;
   session_.call.stream().changed().notify();
+}
+
+Task<> stop_chasing(Loop& loop) {
+  Condition rested{loop};
+  Timer timer{loop, [&] { rested.notify(); }};
+  timer.start(20ms);
+  co_await rested.wait();
 }
 
 Task<Result<std::vector<Record>>> stored_attempts(const Session& session, RunId run) {

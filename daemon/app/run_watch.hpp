@@ -36,6 +36,10 @@ class RunWatch {
   bool news_ = false;
 };
 
+/// A short wait for one who follows a run that writes faster than it can be read. Chasing such a run would keep every
+/// core busy, and delay other jobs, only to send more of what is being cut anyway.
+Task<> stop_chasing(Loop& loop);
+
 /// The stored attempts of a run that the caller may see; at least one.
 Task<Result<std::vector<Record>>> stored_attempts(const Session& session, RunId run);
 
