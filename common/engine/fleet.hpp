@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -74,10 +75,13 @@ struct SharedJob {
 /// What other hosts have written, and what was asked for.
 struct News {
   std::vector<SharedJob> jobs;
-  /// By due time. Each has the number that this host's store has for its run, or 0.
+  /// By due time. Each has the number 0, or that which `match_stored` gave it.
   std::vector<SharedRecord> records;
   std::optional<std::string> bookmark;  ///< Where the next news starts. Opaque to the engine.
 };
+
+/// Gives a record the number of `stored`, this host's records of the same due time. False if those say more.
+bool match_stored(SharedRecord& shared, std::span<const Record> stored);
 
 struct Member {
   std::string identity;  ///< Of its store, so that two hosts with one name are not taken for each other.

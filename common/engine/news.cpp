@@ -125,7 +125,9 @@ void take_row(State& state, SharedJob& row) {
   Share& share = share_of(state, row.name);
   row.asked_for = row.asked_for && share.standing == Share::Standing::asked;
   if (row.asked_for) {
-    share.ask_since.reset();
+    if (std::exchange(share.ask_since, std::nullopt) || shared_slot(state, row.name) == nullptr) {
+      state.fleet.unsaved.insert(row.name);
+    }
     // The database may have lost its latest writes.
     share.pause_version = std::min(share.pause_version, row.pause.version);
   }
@@ -206,6 +208,19 @@ void note_abandoned(State& state, const Roll& roll) {
 }
 
 }  // namespace
+
+bool match_stored(SharedRecord& shared, std::span<const Record> stored) {
+  const auto has_known_end = [](const Record& record) {
+    return !is_open(record.outcome) && record.outcome != Outcome::lost;
+  };
+  for (const Record& own : stored) {
+    shared.record.key.id = own.key.id;
+    if (own.key != shared.record.key || !has_known_end(own)) continue;
+    if (own.started && !has_known_end(shared.record)) return false;
+    shared.concludes = false;
+  }
+  return true;
+}
 
 const Member& Engine::join(std::string name, std::string new_identity) {
   Member& member = state_->memory.member;

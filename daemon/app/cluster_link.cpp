@@ -27,19 +27,11 @@ std::string new_identity() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-/// Gives each record the number that its run has here, and leaves out those of which the store knows more.
 void match_with_store(Reader& reader, std::vector<SharedRecord>& records) {
   std::erase_if(records, [&](SharedRecord& shared) {
-    Record& record = shared.record;
-    const auto known = reader.due_at(record.job, record.due);
+    const auto known = reader.due_at(shared.record.job, shared.record.due);
     if (!known) throw std::runtime_error{known.error().message};
-    for (const Record& own : *known) {
-      record.key.id = own.key.id;
-      if (own.key != record.key || is_open(own.outcome) || own.outcome == Outcome::lost) continue;
-      if (own.started && (is_open(record.outcome) || record.outcome == Outcome::lost)) return true;
-      shared.concludes = false;
-    }
-    return false;
+    return !match_stored(shared, *known);
   });
 }
 

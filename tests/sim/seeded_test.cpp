@@ -1,14 +1,14 @@
-// Random jobs meet random mishaps, and the promises must hold. SIM_SEEDS=FIRST-LAST picks the seeds.
+// Random jobs meet random mishaps, and the promises must hold.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "tests/sim/random_jobs.hpp"
+#include "tests/sim/seeds.hpp"
 #include "tests/sim/story.hpp"
 
 namespace schedulerd {
@@ -265,16 +265,7 @@ class Trial {
   std::map<RunId, std::string> failed_;
 };
 
-TEST(Seeded, ThePromisesHoldThroughRandomMishaps) {
-  const char* chosen = std::getenv("SIM_SEEDS");
-  const std::string range = chosen != nullptr ? chosen : "1-2000";
-  const std::uint64_t last = std::stoull(range.substr(range.find('-') + 1));
-  for (std::uint64_t seed = std::stoull(range); seed <= last; ++seed) {
-    Trial trial{seed};
-    trial.play();
-    ASSERT_FALSE(HasFailure()) << trial.history() << "to repeat: SIM_SEEDS=" << seed;
-  }
-}
+TEST(Seeded, ThePromisesHoldThroughRandomMishaps) { play_seeds<Trial>(2000); }
 
 }  // namespace
 }  // namespace schedulerd
