@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <thread>
 #include <vector>
 
 #include "common/base/text.hpp"
@@ -22,6 +23,15 @@ namespace {
 std::string read_proc(const std::string& path) {
   const auto text = read_file(path, 4096);
   return text ? text->substr(0, text->find_last_not_of('\n') + 1) : "";
+}
+
+/// A daemon that has just been killed holds the lock until its threads, and a runner that it was starting, let go.
+bool lock_once_free(const Descriptor& folder) {
+  for (int tries = 0; tries < 100; ++tries) {
+    if (::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  }
+  return false;
 }
 
 }  // namespace
@@ -58,7 +68,7 @@ Result<Descriptor> claim_state_directory(const std::string& path) {
   Descriptor folder{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   struct stat about {};
   if (!folder || ::fstat(folder.get(), &about) != 0) return os_error("open " + printable(path));
-  if (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
+  if (!lock_once_free(folder)) {
     return Error{"another schedulerd is already running on " + printable(path),
                  "stop it, or choose another --state-dir"};
   }

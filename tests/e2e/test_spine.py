@@ -1,5 +1,7 @@
 """The daemon runs jobs, whatever other jobs do and whatever happens to the daemon."""
 
+import contextlib
+import fcntl
 import os
 import signal
 import socket
@@ -24,6 +26,11 @@ def gated(daemon, name="long", **fields):
 def started_pids(daemon):
     starts = daemon.scratch / "starts"
     return wait_until(lambda: starts.exists() and [int(pid) for pid in starts.read_text().split()], "a start")
+
+
+def has_open(pid, path):
+    with contextlib.suppress(FileNotFoundError):
+        return any(link.readlink() == path for link in Path(f"/proc/{pid}/fd").iterdir())
 
 
 def assert_each_tick_ran(records):
@@ -170,6 +177,16 @@ def test_a_second_daemon_on_the_same_state_or_socket_is_refused(daemon):
     assert same_socket.returncode == 1 and "listens there" in same_socket.stderr
     assert daemon.rpc("ping")["pid"] == daemon.pid
     assert stat.S_IMODE(daemon.state_dir.stat().st_mode) == 0o700
+
+
+def test_a_daemon_waits_a_moment_for_one_that_is_dying(daemon):
+    daemon.state_dir.mkdir()
+    lock = os.open(daemon.state_dir, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    daemon.launch()
+    wait_until(lambda: has_open(daemon.pid, daemon.state_dir))
+    os.close(lock)
+    wait_until(daemon.socket.exists)
 
 
 def test_a_corrupt_store_is_left_untouched(daemon):
