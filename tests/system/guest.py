@@ -8,11 +8,16 @@ import subprocess
 from base64 import b64decode, b64encode
 
 from images import kernel_image, make_disk, make_initramfs
-from machine import PATIENCE, Machine
+from machine import Machine
 
+ANSWER_TIME = 900  # seconds; on a busy host, dpkg alone takes minutes under emulation
 WITNESS = "/dev/ttyS2"  # what a job writes here reaches the host at once, so no power cut can take it back
 
-KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 systemd.wants=agent.service systemd.mask=serial-getty@ttyS0.service"
+KERNEL_OPTIONS = (
+    "console=ttyS0 quiet panic=-1 systemd.wants=agent.service systemd.mask=serial-getty@ttyS0.service "
+    # These only shorten the boot.
+    "cryptomgr.notests mitigations=off systemd.mask=systemd-udev-trigger.service systemd.mask=getty.target"
+)
 
 
 class Guest(Machine):
@@ -38,7 +43,7 @@ class Guest(Machine):
         self.process.stdin.flush()
 
     def receive(self):
-        assert select.select([self.process.stdout], [], [], PATIENCE)[0], "the guest does not answer"
+        assert select.select([self.process.stdout], [], [], ANSWER_TIME)[0], "the guest does not answer"
         return self.process.stdout.readline().strip()
 
     def execute(self, script):
@@ -48,7 +53,7 @@ class Guest(Machine):
 
     def reboot(self):
         self.send("systemctl reboot")
-        self.process.communicate(timeout=PATIENCE)
+        self.process.communicate(timeout=ANSWER_TIME)
         self.boot()
 
     def power_off(self):
