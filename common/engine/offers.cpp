@@ -29,6 +29,8 @@ std::string shared_state(const State& state, const std::string& job, const Share
 }
 
 Claim make_claim(State& state, const std::string& job, Share& share) {
+  // What was read from the row has not been stored, and the next daemon may go on from this claim.
+  if (Slot* slot = state.jobs.find(job)) state.save(*slot);
   Claim claim{.base = share.version, .state = shared_state(state, job, share)};
   for (const Run* run : state.runs.of(RunKind::job, job)) {
     if (run->leave == Run::Leave::forfeited) continue;
