@@ -50,18 +50,23 @@ def lateness(plan: Plan) -> Iterator[Figure]:
             yield Figure(f"{title}, above the floor", "ms", ours - floor, best, late[best] - floor, 0.5)
 
 
+def last_start(plan: Plan, trial: Trial, count: int, period: int) -> float:
+    """The median, over some herds, of the milliseconds from their due time to their last start."""
+    first = (math.ceil(time.time() / period) + 1) * period  # The herd before it warms up.
+    dues = [first + period * turn for turn in range(plan.repeats(3, 1))]
+    sleep_until(dues[-1] + period - 0.5)
+    starts = trial.starts("job")
+    herds = [[start - due for start in starts if -0.1 < start - due < period - 0.1] for due in dues]
+    return statistics.median(1000 * late[-1] if len(late) == count else math.inf for late in herds)
+
+
 def herd(plan: Plan) -> Iterator[Figure]:
     count = plan.scaled(1000)
 
     def work(trial: Trial, name: str) -> list[float]:
         period = 5 if name in (*DURABLE, "systemd") else 3  # Long enough for a herd to pass.
         SCHEDULERS[name](trial, [Job(f"job{index}", period) for index in range(count)])
-        first = (math.ceil(time.time() / period) + 1) * period  # The herd before it warms up.
-        dues = [first + period * turn for turn in range(plan.repeats(3, 1))]
-        sleep_until(dues[-1] + period - 0.5)
-        starts = trial.starts("job")
-        herds = [[start - due for start in starts if -0.1 < start - due < period - 0.1] for due in dues]
-        return [statistics.median(1000 * late[-1] if len(late) == count else math.inf for late in herds)]
+        return [last_start(plan, trial, count, period)]
 
     results = plan.measure(TO_THE_SECOND, work)
     ours, = results.pop("schedulerd")

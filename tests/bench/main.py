@@ -11,6 +11,7 @@ from pathlib import Path
 
 import alone
 import beside_peers
+import in_cluster
 from figures import Figure, Plan, markdown
 from schedulers import SCHEDULERS
 from trial import Failed
@@ -28,6 +29,8 @@ ROWS: dict[str, Callable[[Plan], Iterator[Figure]]] = {
     "engine": alone.engine,
     "batch": alone.batch,
     "load": alone.load,
+    "cluster": in_cluster.beside_quartz,
+    "database": in_cluster.database_load,
 }
 PEERS = [name for name in SCHEDULERS if name != "schedulerd"]
 

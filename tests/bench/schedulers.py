@@ -31,12 +31,13 @@ def start_daemon(trial: Trial, ready_name: str = "ready") -> float:
                          trial.folder / "state", "--socket", trial.folder / "socket"])
 
 
-def schedulerd(trial: Trial, jobs: Jobs) -> float:
-    def trigger(job: Job) -> dict[str, str]:
-        interval = {"fixedRate": f"{job.period}s", "startAt": f"2020-01-01T00:00:00.{job.offset:03}Z"}
-        return interval if job.offset else {"cron": job.cron}
+def definition(trial: Trial, job: Job) -> dict[str, object]:
+    interval = {"fixedRate": f"{job.period}s", "startAt": f"2020-01-01T00:00:00.{job.offset:03}Z"}
+    return {"name": job.label, **(interval if job.offset else {"cron": job.cron}), "command": trial.command(job.label)}
 
-    write_job_file(trial, "jobs", [{"name": j.label, **trigger(j), "command": trial.command(j.label)} for j in jobs])
+
+def schedulerd(trial: Trial, jobs: Jobs) -> float:
+    write_job_file(trial, "jobs", [definition(trial, job) for job in jobs])
     return start_daemon(trial)
 
 
@@ -59,7 +60,7 @@ def on_jvm(library: str, trial: Trial, jobs: Jobs, *database: str) -> float:
 
 
 def start_postgresql(trial: Trial) -> str:
-    """A server of the trial's own with Quartz's tables, on default durability. Gives its JDBC address."""
+    """A server of the trial's own with Quartz's tables, on default durability. Gives its URI."""
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     data = trial.folder / "postgresql"
     data.mkdir()
@@ -77,11 +78,11 @@ def start_postgresql(trial: Trial) -> str:
         tables = jar.read("org/quartz/impl/jdbcjobstore/tables_postgres.sql")
     psql: Words = [programs / "psql", "-h", data, "-p", str(port)]
     trial.wait_for(lambda: run(psql, input=tables).returncode == 0, "PostgreSQL")
-    return f"jdbc:postgresql://127.0.0.1:{port}/postgres?sslmode=disable"
+    return f"postgresql://127.0.0.1:{port}/postgres?sslmode=disable"
 
 
-def quartz_on_postgresql(trial: Trial, jobs: Jobs) -> float:
-    return on_jvm("quartz", trial, jobs, start_postgresql(trial))
+def quartz_on_postgresql(trial: Trial, jobs: Jobs, server: str = "") -> float:
+    return on_jvm("quartz", trial, jobs, "jdbc:" + (server or start_postgresql(trial)))
 
 
 def apscheduler(trial: Trial, jobs: Jobs, database: Words = ()) -> float:
