@@ -6,6 +6,7 @@
 
 #include "common/base/text.hpp"
 #include "daemon/app/selection.hpp"
+#include "daemon/host/log.hpp"
 #include "daemon/report/metrics.hpp"
 
 namespace schedulerd {
@@ -80,9 +81,10 @@ Json status_notes(const Session& session) {
     notes.emplace_back("no cgroup is available: a run is its process group, and limits cannot be enforced");
   }
   const Standing& standing = *session.definitions.standing();
-  if (!standing.watching && !session.caller.is_guest()) notes.emplace_back(standing.watching.error().text());
+  if (!standing.watching && !session.caller.is_guest())
+    notes.emplace_back(on_one_line(standing.watching.error().text()));
   for (const Problem& problem : standing.problems) {
-    if (!problem.is_error() && session.caller.sees(problem.job)) notes.emplace_back(problem.text());
+    if (!problem.is_error() && session.caller.sees(problem.job)) notes.emplace_back(on_one_line(problem.text()));
   }
   return notes;
 }

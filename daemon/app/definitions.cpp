@@ -1,5 +1,6 @@
 #include "daemon/app/definitions.hpp"
 
+#include <absl/strings/strip.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -50,7 +51,8 @@ void log_new_problems(const Problems& before, const Problems& after) {
   const auto logged_end = [](const Problems& all) { return all.begin() + std::min(all.size(), max_logged_problems); };
   std::for_each(after.begin(), logged_end(after), [&](const Problem& problem) {
     if (std::find(before.begin(), logged_end(before), problem) != logged_end(before)) return;
-    log(problem.is_error() ? Level::error : Level::warning, problem.text(), printable(problem.job));
+    const std::string text{absl::StripPrefix(problem.text(), "warning: ")};  // The level says so.
+    log(problem.is_error() ? Level::error : Level::warning, text, printable(problem.job));
   });
 }
 

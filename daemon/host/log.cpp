@@ -133,11 +133,14 @@ void set_log_level(Level least) {
   log_writer();  // Threads may be hard to come by later.
 }
 
+std::string on_one_line(std::string text) {
+  absl::StrReplaceAll({{"\n  ", "; "}}, &text);
+  return text;
+}
+
 void log(Level level, std::string text, std::string job, std::int64_t run) {
   if (level < least_level) return;
-  // An error gives its remedy on a line of its own, which grep would part from it.
-  absl::StrReplaceAll({{"\n  ", "; "}}, &text);
-  log_writer().add({std::chrono::system_clock::now(), level, std::move(text), std::move(job), run});
+  log_writer().add({std::chrono::system_clock::now(), level, on_one_line(std::move(text)), std::move(job), run});
 }
 
 void flush_log() { log_writer().flush(); }

@@ -17,4 +17,7 @@ void log(Level level, std::string text, std::string job = {}, std::int64_t run =
 /// Waits until every line is written, but no more than a second.
 void flush_log();
 
+/// Joins the remedy of an `Error::text` to its message. The log does this, so that grep does not part them.
+std::string on_one_line(std::string text);
+
 }  // namespace schedulerd

@@ -107,7 +107,8 @@ def test_a_restart_on_a_full_disk_loses_no_run(daemon, small_disk, end):
 @pytest.mark.parametrize("method, params", [
     ("add", {"job": by_hand("new")}), ("add", {"job": by_hand("kept", "false"), "replace": True}),
     ("remove", {"jobs": ["kept"]}), ("pause", {"all": True}), ("resume", {"all": True}),
-    ("reschedule", {"job": "kept", "in": "1h"}), ("run", {"job": "kept"}), ("submit", {"task": {"command": "echo ran"}}),
+    ("reschedule", {"job": "kept", "in": "1h"}), ("run", {"job": "kept"}),
+    ("submit", {"task": {"command": "echo ran"}}),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_the_command_that_meets_the_fault_is_refused_and_has_no_effect(daemon, method, params):
     def standing():
