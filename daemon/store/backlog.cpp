@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/store/seal.hpp"
 #include "daemon/store/sources.hpp"
 
 namespace schedulerd {
@@ -71,9 +72,11 @@ Footprint Backlog::write(std::int64_t output_limit) {
   for (const RunKey key : rest_.dropped) edit.drop(row_key(key));
   for (const auto& [name, due] : rest_.shed) edit.ledger(name).note_pruned(due);
   for (const auto& [name, job] : rest_.jobs) {
-    database_.run("REPLACE INTO jobs VALUES(?, ?, ?)", name, job.state, job.vanished);
+    database_.run("REPLACE INTO jobs VALUES(?, ?, ?, ?)", name, job.state, job.vanished, seal_of(name, job.state));
   }
-  if (rest_.engine_state) database_.run("REPLACE INTO engine VALUES(1, ?)", *rest_.engine_state);
+  if (const auto& state = rest_.engine_state) {
+    database_.run("REPLACE INTO engine VALUES(1, ?, ?)", *state, seal_of("engine", *state));
+  }
   for (const auto& [name, bytes] : rest_.sources) save_source(database_, name, bytes);
   Footprint footprint = edit.commit();
 

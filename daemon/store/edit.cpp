@@ -2,6 +2,7 @@
 
 #include "common/job/job.hpp"
 #include "common/protocol/output.hpp"
+#include "daemon/store/seal.hpp"
 
 namespace schedulerd {
 
@@ -11,9 +12,11 @@ Edit::Edit(Database& database, const RemoveOutput& remove_output)
 void Edit::put(const StoredRecord& stored, std::int64_t output_limit) {
   const Record& record = stored.record;
   const std::int64_t counted = is_open(record.outcome) ? 0 : enter_in_ledger(stored, output_limit);
-  Query query = database_.query("REPLACE INTO records VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?,?)");
+  Query query = database_.query("REPLACE INTO records VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?,?,?)");
   bind_record(query, record);
-  query.bind(shelf_of(record), owner_of(record.job), span_of(record).last, counted, stored.progress).next();
+  query.bind(shelf_of(record), owner_of(record.job), span_of(record).last, counted, stored.progress);
+  if (is_open(record.outcome)) query.bind(seal_of(record.job, stored.progress));
+  query.next();
 }
 
 /// Gives how much of the record's `count` the totals now hold. A closed record may be written again, as a merged one

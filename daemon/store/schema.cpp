@@ -20,7 +20,8 @@ CREATE TABLE records(
   key INTEGER PRIMARY KEY, job TEXT NOT NULL, cause INT NOT NULL, due INT NOT NULL, last_due INT, count INT NOT NULL,
   started INT, finished INT, outcome INT NOT NULL, exit_code INT, signal INT, reason TEXT NOT NULL, cpu_time INT,
   peak_memory INT, output_bytes INT NOT NULL, node TEXT NOT NULL,
-  shelf INT NOT NULL, owner TEXT NOT NULL, latest INT NOT NULL, counted INT NOT NULL, progress TEXT NOT NULL);
+  shelf INT NOT NULL, owner TEXT NOT NULL, latest INT NOT NULL, counted INT NOT NULL, progress TEXT NOT NULL,
+  seal INT);
 CREATE INDEX by_job ON records(shelf, job, key, latest);
 CREATE INDEX by_owner ON records(shelf, owner, key, latest) WHERE owner <> '';
 CREATE INDEX by_time ON records(latest);
@@ -38,10 +39,10 @@ CREATE TABLE ledgers(
 CREATE INDEX by_output ON ledgers(output) WHERE output > 0;
 CREATE TABLE outputs(ledger TEXT, key INT, bytes INT NOT NULL, PRIMARY KEY(ledger, key)) WITHOUT ROWID;
 
-CREATE TABLE jobs(name TEXT PRIMARY KEY, state TEXT NOT NULL, vanished INT) WITHOUT ROWID;
+CREATE TABLE jobs(name TEXT PRIMARY KEY, state TEXT NOT NULL, vanished INT, seal INT NOT NULL) WITHOUT ROWID;
 CREATE INDEX by_vanishing ON jobs(vanished) WHERE vanished IS NOT NULL;
-CREATE TABLE engine(id INTEGER PRIMARY KEY, state TEXT NOT NULL);
-CREATE TABLE sources(name TEXT NOT NULL UNIQUE, bytes BLOB NOT NULL);
+CREATE TABLE engine(id INTEGER PRIMARY KEY, state TEXT NOT NULL, seal INT NOT NULL);
+CREATE TABLE sources(name TEXT NOT NULL UNIQUE, seal INT NOT NULL, bytes BLOB NOT NULL);
 )sql"};
 
 constexpr auto current_version = static_cast<std::int64_t>(migrations.size());

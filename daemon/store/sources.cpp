@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "daemon/store/seal.hpp"
+
 namespace schedulerd {
 namespace {
 
@@ -15,11 +17,14 @@ Blob open_source(const Database& database, std::int64_t row, bool writable) {
   return {blob, &sqlite3_blob_close};
 }
 
-std::string source_bytes(const Database& database, std::int64_t row) {
-  const Blob blob = open_source(database, row, false);
+/// For a query that gives `name, rowid, seal`.
+StoredSource source_at(const Database& database, Query& row) {
+  auto name = row.get<std::string>();
+  const Blob blob = open_source(database, row.get<std::int64_t>(), false);
   std::string bytes(sqlite3_blob_bytes(blob.get()), '\0');
   database.check(sqlite3_blob_read(blob.get(), bytes.data(), static_cast<int>(bytes.size()), 0));
-  return bytes;
+  check_seal(name, bytes, row.get<std::int64_t>());
+  return {std::move(name), std::move(bytes)};
 }
 
 }  // namespace
@@ -27,21 +32,21 @@ std::string source_bytes(const Database& database, std::int64_t row) {
 void save_source(Database& database, std::string_view name, const std::optional<std::string>& bytes) {
   database.run("DELETE FROM sources WHERE name = ?", name);
   if (!bytes) return;
-  database.run("INSERT INTO sources VALUES(?, zeroblob(?))", name, bytes->size());
+  database.run("INSERT INTO sources VALUES(?, ?, zeroblob(?))", name, seal_of(name, *bytes), bytes->size());
   const Blob blob = open_source(database, sqlite3_last_insert_rowid(database.handle()), true);
   database.check(sqlite3_blob_write(blob.get(), bytes->data(), static_cast<int>(bytes->size()), 0));
 }
 
 std::optional<std::string> read_source(Database& database, std::string_view name) {
-  const auto row = database.first<std::int64_t>("SELECT rowid FROM sources WHERE name = ?", name);
-  if (!row) return std::nullopt;
-  return source_bytes(database, *row);
+  Query row = database.query("SELECT name, rowid, seal FROM sources WHERE name = ?", name);
+  if (!row.next()) return std::nullopt;
+  return source_at(database, row).bytes;
 }
 
 std::vector<StoredSource> read_sources(Database& database) {
   std::vector<StoredSource> sources;
-  for (Query rows = database.query("SELECT name, rowid FROM sources ORDER BY name"); rows.next();) {
-    sources.push_back({rows.get<std::string>(), source_bytes(database, rows.get<std::int64_t>())});
+  for (Query rows = database.query("SELECT name, rowid, seal FROM sources ORDER BY name"); rows.next();) {
+    sources.push_back(source_at(database, rows));
   }
   return sources;
 }

@@ -1,6 +1,7 @@
 #include "daemon/store/store.hpp"
 
 #include "daemon/store/schema.hpp"
+#include "daemon/store/seal.hpp"
 #include "daemon/store/sources.hpp"
 #include "daemon/store/writer.hpp"
 
@@ -9,17 +10,24 @@ namespace {
 
 Stored read_stored(Database& database) {
   Stored stored;
-  for (Query rows = database.query("SELECT progress, * FROM records WHERE key IN "
+  for (Query rows = database.query("SELECT seal, progress, * FROM records WHERE key IN "
                                    "(SELECT key FROM records INDEXED BY by_job WHERE shelf <= 2) ORDER BY key");
        rows.next();) {
-    auto progress = rows.get<std::string>();
-    stored.open_records.push_back({read_record(rows), std::move(progress)});
+    const auto seal = rows.get<std::int64_t>();
+    StoredRecord& open = stored.open_records.emplace_back();
+    rows.read(open.progress);
+    open.record = read_record(rows);
+    check_seal(open.record.job, open.progress, seal);
   }
-  for (Query rows = database.query("SELECT name, state, vanished FROM jobs"); rows.next();) {
+  for (Query rows = database.query("SELECT name, state, vanished, seal FROM jobs"); rows.next();) {
     StoredJob& job = stored.jobs.emplace_back();
     rows.read(job.name, job.state, job.vanished);
+    check_seal(job.name, job.state, rows.get<std::int64_t>());
   }
-  stored.engine_state = database.first<std::string>("SELECT state FROM engine").value_or("");
+  if (Query row = database.query("SELECT state, seal FROM engine"); row.next()) {
+    row.read(stored.engine_state);
+    check_seal("engine", stored.engine_state, row.get<std::int64_t>());
+  }
   return stored;
 }
 

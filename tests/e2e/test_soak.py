@@ -100,9 +100,12 @@ def test_memory_descriptors_cgroups_and_disk_level_off(daemon, cgroup):
         stages.append(measure_at_rest(daemon, cgroup))
         print(f"{runs} runs, {reloads} reloads: {stages[-1]}", flush=True)
 
-    slack = {"daemon KiB": 2048, "runner KiB": 512, "descriptors": 3, "cgroups": 1, "store KiB": 256, "files": 3}
+    early = {name: max(stage[name] for stage in stages[:STAGES // 2]) for name in stages[0]}
+    # The share is for a sanitizer, whose own tables fill slowly.
+    slack = {"daemon KiB": max(1024, early["daemon KiB"] // 5), "runner KiB": max(256, early["runner KiB"] // 5),
+             "descriptors": 3, "cgroups": 1, "store KiB": 256, "files": 3}
     for name, allowed in slack.items():
-        assert stages[-1][name] <= max(stage[name] for stage in stages[:STAGES // 2]) + allowed, name
+        assert stages[-1][name] <= early[name] + allowed, name
     assert stages[-1]["log KiB"] <= 16 << 10
     assert [problem["job"] for problem in daemon.rpc("status")["problems"]] == ["failing"]
     assert not cgroup or not daemon.rpc("status")["notes"]

@@ -205,6 +205,9 @@ def execute(script):
     pytest.param(overwrite(3 * 4096), "backup", id="index"),
     pytest.param(lambda store: store.write_bytes(store.read_bytes()[:10000]), "backup", id="cut short"),
     pytest.param(lambda store: store.write_bytes(b""), "backup", id="emptied"),
+    pytest.param(execute("UPDATE sources SET bytes = replace(bytes, 'true', 'halt')"), "backup", id="command"),
+    pytest.param(execute("UPDATE jobs SET state = substr(state, 2)"), "backup", id="job"),
+    pytest.param(execute("UPDATE engine SET state = substr(state, 2)"), "backup", id="engine"),
     pytest.param(execute("PRAGMA user_version = 1000"), "upgrade schedulerd", id="newer"),
     pytest.param(execute("PRAGMA application_id = 7"), "move it aside", id="foreign"),
 ])
@@ -216,7 +219,8 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_the_remedy_works(daemon, 
     spoil(store)
 
     def contents():
-        return {path.name: path.read_bytes() for path in daemon.state_dir.glob("schedulerd.db*")}
+        """Of the store and its log. The -shm file is only an index of the log."""
+        return b"".join(path.read_bytes() for path in (store, store.with_suffix(".db-wal")) if path.exists())
 
     before = contents()
     daemon.launch()

@@ -67,7 +67,7 @@ TEST_F(Refusing, AStoreThatWasCutShort) {
 }
 
 TEST_F(Refusing, ALargeStoreWithADamagedTable) {
-  connect().execute("INSERT INTO sources VALUES('large', zeroblob(9000000))");
+  connect().execute("INSERT INTO sources VALUES('large', 0, zeroblob(9000000))");
   overwrite(4096, std::string(4096, 'x'));
   expect_refusal("corrupt");
 }
