@@ -1,5 +1,6 @@
 """Pulls the plug POWER_CUTS times under load, then holds the history against what the jobs themselves wrote."""
 
+import json
 import os
 import random
 import re
@@ -76,9 +77,10 @@ def test_power_cuts_lose_nothing_and_repeat_nothing(guest):
     for _ in range(CUTS):
         cut_power_under_load(guest, chance.randint(3, 20))
     guest.ctl("pause " + " ".join(JOBS))
-    guest.wait_until("! schedctl history --limit 0 | grep running")
+    eventually(lambda: guest.ctl("status")["running"] == 0, "the last runs to end")
 
     records = guest.ctl("history --limit 0")
+    guest.witness.with_name("records.json").write_text(json.dumps(records))  # for looking into a failure
     outcomes = {(record["id"], record["attempt"]): record["outcome"] for record in records}
     starts = witnessed(guest, "start")
     started = [(int(run), int(attempt)) for _, run, attempt, _ in starts]
