@@ -7,7 +7,8 @@ import pytest
 SERVER = """
 cd /etc/schedulerd
 umask 077
-openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=scheduler -keyout client.key -out client.crt
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=scheduler \
+  -keyout client.key -out client.crt
 install --mode=644 client.crt /etc/postgresql/clients.crt
 echo '*:*:*:scheduler:sesame' >pgpass
 cat >/etc/postgresql-common/pg_service.conf <<END
@@ -43,4 +44,4 @@ def test_a_cluster_job_runs(container, way):
     container.sh("systemctl reload schedulerd")
     container.save_job("shared", cron="* * * * * *", scope="cluster", command="true")
     container.wait_for_outcome("shared", "succeeded")
-    container.sh("runuser --user postgres -- psql --tuples-only --command='select datname from pg_stat_activity' | grep jobs")
+    assert "jobs" in container.sh("runuser --user postgres -- psql --command='select datname from pg_stat_activity'")
