@@ -39,7 +39,7 @@ Descriptor connect_to(const std::string& path, Duration patience = {}) {
 
 Failure silent_daemon(const std::string& path) {
   return {{fmt::format("the daemon at {} does not answer", printable(path)),
-           "it may be frozen: see \"systemctl status schedulerd\"; a restart harms no run"},
+           R"(it may be frozen: see "systemctl status schedulerd"; a restart harms no run)"},
           exit_no_daemon};
 }
 
@@ -48,7 +48,7 @@ Failure explain_connect_error(const std::string& path) {
   if (cause == EAGAIN) return silent_daemon(path);
   if (cause == ENOENT || cause == ECONNREFUSED) {
     return {{fmt::format("no daemon is listening at {}", printable(path)),
-             "start it with \"systemctl start schedulerd\", or run \"schedulerd\"; --socket names another socket"},
+             R"(start it with "systemctl start schedulerd", or run "schedulerd"; --socket names another socket)"},
             exit_no_daemon};
   }
   Error error = os_error("connect to " + printable(path));

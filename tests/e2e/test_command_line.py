@@ -3,13 +3,14 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 import unicodedata
 from pathlib import Path
 
 import pytest
 
-from harness import needs_root, program
+from harness import PATIENCE, needs_root, program
 from terminal import Session
 
 SOURCE = Path(__file__).parents[2]
@@ -124,6 +125,21 @@ def test_tables_fit_a_terminal_and_stay_whole_in_a_pipe(daemon):
             assert "\x1b[32m" in coloured.finish()
         piped = daemon.ctl(command).stdout
         assert name in piped and "\x1b" not in piped
+
+
+def test_status_shows_the_nodes_of_a_cluster(daemon):
+    nodes = [{"name": "db1", "alive": True, "version": "0.1.0", "differs": []},
+             {"name": "db2", "alive": False, "version": "0.2.0", "differs": ["dump", "poll"]}]
+    result = {"problems": [], "cluster": {"node": "db1", "connected": True, "nodes": nodes}}
+    with socket.create_server(str(daemon.socket), family=socket.AF_UNIX) as server, Session(daemon, "status") as status:
+        server.settimeout(PATIENCE)
+        with server.accept()[0] as connection:
+            connection.sendall(json.dumps({"jsonrpc": "2.0", "id": 1, "result": result}).encode() + b"\n")
+            page = status.finish()
+    assert "node db1, connected" in page
+    assert ("NODE  STATE  SEEN   VERSION  JOBS THAT DIFFER\n"
+            "db1   alive  never  0.1.0\n"
+            "db2   gone   never  0.2.0    dump, poll\n") in page
 
 
 def test_a_watched_list_is_live_and_a_long_wait_shows_progress(daemon):
