@@ -94,7 +94,7 @@ void release_behind(State& state, RunKind kind, std::string_view name) {
   std::vector<Run*> behind;
   for (Run* run : state.runs.of(kind, name)) {
     if (run->phase == Run::Phase::behind) {
-      behind.push_back(run);
+      if (kind != RunKind::hook || run->leave != Run::Leave::deferred) behind.push_back(run);
     } else if (run->is_active() || kind == RunKind::hook) {
       lanes.push_back(run->hook);
     }
@@ -104,6 +104,13 @@ void release_behind(State& state, RunKind kind, std::string_view name) {
     lanes.push_back(run->hook);
     enqueue(state, *run);
   }
+}
+
+void release_hooks(State& state, std::string_view job) {
+  for (Run* call : state.runs.of(RunKind::hook, job)) {
+    if (std::exchange(call->leave, Run::Leave::needed) == Run::Leave::deferred) state.save(*call);
+  }
+  release_behind(state, RunKind::hook, job);
 }
 
 void resume_deferred(State& state, std::string_view job) {

@@ -98,9 +98,10 @@ void fields(Is<SharedRecord> auto& shared, auto field) {
   field("tentative", shared.tentative);
 }
 
-void fields(Is<Oustings::value_type> auto& ousting, auto field) {
-  field("of", ousting.first);
-  field("version", ousting.second);
+void fields(Is<Ousting> auto& ousting, auto field) {
+  field("of", ousting.identity);
+  field("version", ousting.version);
+  field("lost", ousting.lost);
 }
 
 void fields(Is<SharedState> auto& shared, auto field) {

@@ -25,16 +25,19 @@ void replan(State& state, std::string_view job) {
   if (Slot* slot = shared_slot(state, job)) plan(state, *slot);
 }
 
-/// Whether the other host has raised, or will raise, the alerts that wait here.
-bool alerts_are_moot(State& state, const std::string& job, const Share& share, const Oustings& oustings) {
-  const bool ousted = std::ranges::any_of(oustings, [&](const auto& ousting) {
-    return ousting.first == state.memory.member.identity && ousting.second >= share.version;
-  });
+/// The due times of this host's runs that another host has declared lost since this one last wrote.
+std::vector<Instant> declared_lost(const State& state, const Share& share, const Oustings& oustings) {
+  const auto found = std::ranges::find(oustings, state.memory.member.identity, &Ousting::identity);
+  return found != oustings.end() && found->version >= share.version ? found->lost : std::vector<Instant>{};
+}
+
+/// Whether this host has found cause for an alert that the other host finds too.
+bool has_premature_alert(State& state, const std::string& job, const Share& share) {
   const bool premature = std::ranges::any_of(share.untold, [](const SharedRecord& shared) {
     return shared.record.outcome == Outcome::lost || shared.record.outcome == Outcome::missed;
   });
   const Slot* slot = state.jobs.find(job);
-  return ousted || premature || (slot != nullptr && slot->memory().overdue && share.decided > share.accounted);
+  return premature || (slot != nullptr && slot->memory().overdue && share.decided > share.accounted);
 }
 
 void cancel_alerts(State& state, const std::string& job) {
@@ -43,7 +46,7 @@ void cancel_alerts(State& state, const std::string& job) {
   const std::vector<Hook>& hooks = slot->job.policy().hooks;
   for (Run* call : state.runs.of(RunKind::hook, job)) {
     const auto index = static_cast<std::size_t>(call->hook);
-    if (call->phase != Run::Phase::behind || index >= hooks.size() || hooks[index].event != HookEvent::failure)
+    if (call->leave != Run::Leave::deferred || index >= hooks.size() || hooks[index].event != HookEvent::failure)
       continue;
     state.changes.writes.dropped.push_back(call->record.key);
     withdraw(state, *call);
@@ -52,12 +55,13 @@ void cancel_alerts(State& state, const std::string& job) {
 }
 
 /// Ends what this host has begun on a version of the row that no longer stands.
-void give_up_runs(State& state, const SharedJob& row) {
+void give_up_runs(State& state, const SharedJob& row, const std::vector<Instant>& lost) {
   const bool taken = row.writer != state.memory.member.identity;
   const std::string reason = taken ? fmt::format("node {} took the job", row.node) : "its claim was not confirmed";
   for (Run* run : state.runs.of(RunKind::job, row.name)) {
     if (run->leave == Run::Leave::spared) continue;
     if (run->phase == Run::Phase::delayed) {
+      if (std::ranges::count(lost, run->record.due) > 0) run->leave = Run::Leave::forfeited;
       give_up_retry(state, *run, reason);
     } else if (!run->is_live()) {
       stop(state, *run, Outcome::skipped, reason);
@@ -97,8 +101,9 @@ void adopt_row(State& state, Share& share, const SharedJob& row) {
   if (row.busy && row.writer != state.memory.member.identity) share.holder = {row.writer, row.node};
   if (was_acting) {
     ++share.setbacks;
-    if (alerts_are_moot(state, row.name, share, shared.oustings)) cancel_alerts(state, row.name);
-    give_up_runs(state, row);
+    const std::vector<Instant> lost = declared_lost(state, share, shared.oustings);
+    if (!lost.empty() || has_premature_alert(state, row.name, share)) cancel_alerts(state, row.name);
+    give_up_runs(state, row, lost);
     settle(state);
     take_back_records(state, row.name, share);
     state.fleet.unsaved.insert(row.name);
@@ -110,7 +115,7 @@ void adopt_row(State& state, Share& share, const SharedJob& row) {
   // A hold of this host's own that it has forgotten is ended by its next offer.
   share.changed = row.busy && !share.holder;
   if (Slot* slot = shared_slot(state, row.name)) take_shared_state(state, *slot, std::move(shared.job), share);
-  release_behind(state, RunKind::hook, row.name);
+  release_hooks(state, row.name);
 }
 
 /// Whether the row is one that this host wrote, from a state that it still has and should go on from.

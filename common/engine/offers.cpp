@@ -113,7 +113,7 @@ void take_answer(State& state, Share& share, const Answer& answer) {
     const bool is_first = std::exchange(share.version, answer.version) == 0;
     share.accounted = std::max(share.accounted, offered.decided);
     launch_claimed(state, share);
-    release_behind(state, RunKind::hook, answer.job);
+    release_hooks(state, answer.job);
     if (is_first && slot != nullptr) plan(state, *slot);
   }
   if (share.changed || share.pause_untold || !share.untold.empty()) offer_soon(state, answer.job);

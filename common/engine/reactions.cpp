@@ -90,11 +90,11 @@ class HookCaller {
       return true;
     }
     run.hook = static_cast<int>(index);
+    // The hooks of a cluster job wait for its claim, so that only one host calls them.
+    if (is_shared(state_, job_) && !share_of(state_, job_.name()).holder) run.leave = Run::Leave::deferred;
     hold(state_, run);
     drop_surplus(run.hook);
-    // The hooks of a cluster job wait for its claim, so that only one host calls them.
-    const bool claims = is_shared(state_, job_) && !share_of(state_, job_.name()).holder;
-    if (!claims) release_behind(state_, RunKind::hook, job_.name());
+    release_behind(state_, RunKind::hook, job_.name());
     return true;
   }
 

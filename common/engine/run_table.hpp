@@ -40,7 +40,7 @@ struct Run {
   enum class Leave : std::uint8_t {
     needed,     ///< Each attempt is claimed.
     asked,      ///< It counts as launched, but the runner gets it only once the claim is won.
-    deferred,   ///< It is behind until this host is in touch again.
+    deferred,   ///< It is behind until this host is in touch again or, as a hook, until a claim is won.
     spared,     ///< Asked for by hand, beside a run on another host.
     forfeited,  ///< Another host has given it up as lost.
   };

@@ -17,14 +17,14 @@ bool is_fact(const State& state, const Record& record) {
     const Run* run = state.runs.find(record.key.id);
     return run != nullptr && run->leave == Run::Leave::spared;
   }
-  return record.outcome != Outcome::lost && (record.started || record.outcome == Outcome::launch_failed ||
-                                             record.cause == Cause::manual || record.cause == Cause::after);
+  if (record.cause == Cause::manual || record.cause == Cause::after) return true;
+  return record.outcome != Outcome::lost && (record.started || record.outcome == Outcome::launch_failed);
 }
 
 bool is_needed(const State& state, std::string_view job, const Share& share) {
   const Slot* slot = state.jobs.find(job);
-  return (slot != nullptr && is_shared(state, slot->job)) || !share.untold.empty() || share.pause_untold || share.ask_since ||
-         share.standing == Share::Standing::offered || !state.runs.named(RunKind::job, job).empty();
+  return (slot != nullptr && is_shared(state, slot->job)) || !share.untold.empty() || share.pause_untold ||
+         share.ask_since || share.standing == Share::Standing::offered || !state.runs.named(RunKind::job, job).empty();
 }
 
 }  // namespace

@@ -18,8 +18,13 @@ namespace schedulerd {
 
 struct State;
 
-/// By identity, the last version of a row that a host held when the job was taken from it.
-using Oustings = std::vector<std::pair<std::string, std::int64_t>>;
+/// The last time that a job was taken from a silent host.
+struct Ousting {
+  std::string identity;
+  std::int64_t version = 0;   ///< Of the row that it held.
+  std::vector<Instant> lost;  ///< The due times of its runs, of which the job's hooks were told.
+};
+using Oustings = std::vector<Ousting>;
 
 struct Share {
   enum class Standing : std::uint8_t { unknown, asked, current, offered };

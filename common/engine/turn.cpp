@@ -70,12 +70,13 @@ Instant take_turn(State& state, Slot& slot) {
   Share& share = share_of(state, slot.job.name());
   const std::optional<Share::Holder> gone = std::exchange(share.holder, std::nullopt);
   if (gone) {
-    std::erase_if(share.oustings, [&](const auto& ousting) { return ousting.first == gone->identity; });
-    share.oustings.emplace_back(gone->identity, share.version);
+    std::erase_if(share.oustings, [&](const Ousting& ousting) { return ousting.identity == gone->identity; });
+    share.oustings.push_back({gone->identity, share.version});
   }
   std::erase_if(share.elsewhere, [&](const Record& open) {
     const bool is_lost = is_orphan(state, share, open) || (gone && open.node == gone->node);
     if (is_lost) lose(state, slot, open);
+    if (is_lost && gone) share.oustings.back().lost.push_back(open.due);
     return is_lost;
   });
   share.changed = true;
