@@ -41,15 +41,25 @@ void Feed::watch_output() {
   if (!output_watch_) {
     Descriptor queue{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
     if (!queue) return log(Level::warning, os_error("follow output as it is written").message);
-    output_watch_.emplace(loop_, std::move(queue)).whenever_readable([this] {
-      for (const FileEvent& event : read_file_events(output_watch_->descriptor())) {
-        each(std::strtoll(event.name.c_str(), nullptr, 10), [](const Subscriber& subscriber) {
-          if (subscriber.output) subscriber.output();
-        });
-      }
-    });
+    output_watch_.emplace(loop_, std::move(queue));
+    await_output();
   }
   output_watch_id_ = ::inotify_add_watch(output_watch_->descriptor(), output_directory_.c_str(), IN_MODIFY);
+}
+
+void Feed::await_output() {
+  output_watch_->once(Watch::Event::readable, [this] {
+    // Meanwhile the kernel merges events, or a flood would wake us for each write.
+    output_rest_.start(10ms);
+    const auto tell = [](const Subscriber& subscriber) {
+      if (subscriber.output) subscriber.output();
+    };
+    for (const FileEvent& event : read_file_events(output_watch_->descriptor())) {
+      each(std::strtoll(event.name.c_str(), nullptr, 10), tell);
+      if (event.watch >= 0) continue;
+      for (const auto& [run, subscriber] : subscribers_) tell(*subscriber);
+    }
+  });
 }
 
 void Feed::each(RunId run, const std::function<void(const Subscriber&)>& visit) const {

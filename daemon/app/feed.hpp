@@ -7,6 +7,7 @@
 
 #include "common/engine/changes.hpp"
 #include "daemon/host/loop.hpp"
+#include "daemon/host/timer.hpp"
 
 namespace schedulerd {
 
@@ -43,12 +44,14 @@ class Feed {
 
  private:
   void watch_output();
+  void await_output();
   void each(RunId run, const std::function<void(const Subscriber&)>& visit) const;
 
   Loop& loop_;
   std::string output_directory_;
   Subscribers subscribers_;
   std::optional<Watch> output_watch_;
+  Timer output_rest_{loop_, [this] { await_output(); }};
   int output_watch_id_ = -1;
   int output_followers_ = 0;
 };
