@@ -25,14 +25,18 @@ bool is_one_job(const Json& document) {
   return has_fields;
 }
 
-/// About how much text the triggers would be with their calendars and variables written out.
-std::size_t bytes_of_triggers(const Job& job) {
-  constexpr std::size_t bytes_per_entry = 16;
-  std::size_t bytes = 0;
+/// About how much memory a job takes for what it did not spell out, beyond the text of its defaults.
+std::size_t bytes_taken_on(const Job& job, const Job& previous, const Defaults& defaults) {
+  constexpr std::size_t bytes_per_value = 64;
+  const bool shares =
+      previous && &job.profile().process == &previous.profile().process && &job.policy() == &previous.policy();
+  std::size_t bytes = shares ? 0 : bytes_per_value * defaults.values;
+  const bool own_triggers = !previous || &job.profile() != &previous.profile();
   for (std::size_t index = 0; index < job.triggers().size(); ++index) {
-    bytes += job.cron_text(index).size() + bytes_per_entry * (1 + job.triggers()[index].exclude.size());
+    const std::size_t exclusions = job.triggers()[index].exclude.size();
+    bytes += job.cron_text(index).size() + sizeof(Trigger) + exclusions * (own_triggers ? sizeof(Exclusion) : 8);
   }
-  return bytes;
+  return bytes + (own_triggers ? job.profile().tags.size() * sizeof(std::string) : 0);
 }
 
 class JobFileReader {
@@ -99,9 +103,10 @@ class JobFileReader {
   void take_job(const Json& object, bool in_list) {
     Problems& problems = result_.problems;
     const std::size_t first = problems.size();
-    inherited_bytes_ += or_none(context_.defaults.get()).bytes;
+    const Defaults& defaults = or_none(context_.defaults.get());
+    inherited_bytes_ += defaults.bytes;
     if (Job job = read_job(object, context_, problems)) {
-      inherited_bytes_ += bytes_of_triggers(job);
+      inherited_bytes_ += bytes_taken_on(job, result_.jobs.empty() ? Job{} : result_.jobs.back(), defaults);
       result_.jobs.push_back(std::move(job));
       warnings_ += problems.size() - first;
       if (warnings_ > max_warnings + 1) problems.resize(std::max(first, std::min(problems.size(), max_warnings + 1)));

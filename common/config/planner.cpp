@@ -117,6 +117,7 @@ void Planner::claim(Draft& draft, Job& job, const Job& before) {
     message = "duplicate job name, also added with schedctl";
   }
   draft.source->unsettled = true;
+  if (draft.contents.problems.size() >= max_errors_per_file) return;
   draft.contents.problems.push_back({Severity::error, draft.file, std::string{job.name()}, "name", std::move(message),
                                      "rename or remove one of the two"});
 }

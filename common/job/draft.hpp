@@ -63,7 +63,9 @@ inline constexpr std::array hook_lists{&Draft::on_failure, &Draft::on_success, &
 struct Defaults {
   Draft draft;
   Timing timing;
-  std::size_t bytes = 0;  ///< As JSON, with those below.
+  // How large they are as JSON, with those below.
+  std::size_t bytes = 0;
+  std::size_t values = 0;
 };
 
 /// `defaults`, or empty ones if that is null.

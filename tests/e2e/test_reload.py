@@ -1,5 +1,6 @@
 """Saving a file is enough, and a bad one costs nothing."""
 
+import base64
 import json
 import mmap
 import os
@@ -109,7 +110,7 @@ def test_a_broken_job_keeps_its_last_good_definition_also_across_a_restart(daemo
         assert problem["text"] in problems(daemon)
         daemon.wait_for("dump", "succeeded", len(daemon.history("dump", "succeeded")) + 2)
         daemon.restart()
-    assert problem["text"] in daemon.log()
+    assert daemon.log().count(problem["text"].replace("\n  ", "; ")) == 3
     daemon.write_jobs(good)
     wait_until(lambda: problem["text"] not in problems(daemon))
 
@@ -249,7 +250,7 @@ def test_a_file_is_taken_only_once_it_is_whole(daemon):
 def test_a_file_name_that_is_not_utf8_breaks_nothing(daemon):
     daemon.write_jobs(job("latin"), file=os.fsdecode(b"caf\xe9.json"))
     daemon.start().restart()
-    assert daemon.ctl_json("list")[0]["source"].endswith("/caf\ufffd.json")
+    assert base64.b64decode(daemon.ctl_json("list")[0]["source"]["base64"]).endswith(b"/caf\xe9.json")
     assert daemon.rpc("reload")["changed"] == []
     assert daemon.run("latin")["outcome"] == "succeeded"
 

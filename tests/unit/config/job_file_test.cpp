@@ -1,5 +1,6 @@
 #include "common/config/job_file.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "common/config/settings.hpp"
@@ -111,6 +112,17 @@ TEST(JobFiles, DefaultsCannotBlowUpASmallFile) {
   EXPECT_THAT(
       texts_of(read_job_file(text, "", {.owner = "alice"}).problems),
       ElementsAre("with the defaults and calendars written out in each job, it is over 16 MiB\n  shorten them"));
+}
+
+TEST(JobFiles, DefaultsCountForMoreInJobsThatCannotShareThem) {
+  const auto problems_with = [](std::string_view field) {
+    std::string text = R"({"defaults": {"cron": "@daily", "command": "x", "wrapper": [)" + repeated(R"("a")", 1000);
+    text += R"(]}, "jobs": [{"name": "a"})";
+    for (int job = 0; job < 500; ++job) text += fmt::format(R"(, {{"name": "a", "{}": "{}"}})", field, job);
+    return read_job_file(text + "]}", "", {.owner = "alice"}).problems.size();
+  };
+  EXPECT_EQ(problems_with("description"), 0);
+  EXPECT_EQ(problems_with("stdin"), 1);
 }
 
 TEST(SettingsFile, GivesItsNamesToItsDefaultsInAnyOrder) {
