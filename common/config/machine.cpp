@@ -63,7 +63,10 @@ bool MachineCheck::warn(std::span<const Job> jobs, const std::string& file, Prob
       if (!is_missing(thing, name)) return;
       ++warnings_;
       problems.push_back({Severity::warning, file, std::string{job.name()}, field,
-                          fmt::format("there is no {} {} yet", noun, in_quotes(name)), "its runs fail until there is"});
+                          fmt::format("there is no {} {} yet", noun, in_quotes(name)),
+                          thing == Thing::program && name.find(' ') != std::string_view::npos
+                              ? "make each argument an item of the list, or write the command as one string"
+                              : "its runs fail until there is"});
     };
     // The daemon looks as root, and must not tell a user what lies in folders that are closed to them.
     if (!owner_of(job.name()).empty()) continue;

@@ -28,6 +28,8 @@ std::vector<std::string_view> trigger_keys(const Value& object) {
   return keys;
 }
 
+bool has_initial_delay(const Value& object) { return object.has("initialDelay") || object.has("initialDelayString"); }
+
 void inherit_qualifiers(When& own, const When& below) {
   const auto inherit = [&](auto member) {
     if (!(own.*member)) own.*member = below.*member;
@@ -126,7 +128,7 @@ void add_trigger(When when, const Value& object, Definition& definition) {
         {fmt::format("{} is before startAt, {}", trigger.end_at->text(), trigger.start_at->text()), "swap them"});
   }
   if (scope == Scope::cluster) check_for_cluster(trigger, object);
-  const bool own_delay = when.initial_delay && (object.has("initialDelay") || object.has("initialDelayString"));
+  const bool own_delay = when.initial_delay && has_initial_delay(object);
   if (own_delay && !takes_initial_delay(trigger.kind, scope)) refuse_initial_delay(object, scope);
 }
 
@@ -140,7 +142,7 @@ bool check_one_trigger(const When& when, bool own_delay, const Value& object, co
     object.member(keys.empty() ? "defaults" : keys.back())
         .fail({keys.empty() ? "there are several triggers" : "there is already a trigger, " + in_quotes(keys[0]),
                R"(keep one, or give each an object of its own in "triggers")"});
-  } else if (keys.empty()) {
+  } else if (keys.empty() && !has_initial_delay(object)) {
     object.fail({"there is no trigger", remedy_for_none});
   }
   return false;

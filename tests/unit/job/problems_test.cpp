@@ -40,6 +40,7 @@ TEST(JobProblems, OfSchedules) {
        R"(cron: "0 0 30 2 *" never fires: no year has that date / check the day and month; "-" turns a schedule off)"},
       {R"("triggers": [{"onBoot": true}, {"fixedRate": 0}])",
        R"(triggers[1].fixedRate: an interval cannot be zero / write a time such as "5s")"},
+      {R"("cron": null, "initialDelay": -1)", R"(initialDelay: "-1" is negative / leave out the minus sign)"},
       {R"("zone": "Europe/Berlim")", R"(zone: unknown zone "Europe/Berlim" / did you mean "Europe/Berlin"?)"},
       {R"("exclude": "holiday")", R"(exclude: unknown calendar "holiday" / did you mean "holidays"?)"},
       {R"("cron": "${NIHGT}")", R"(cron: the variable "NIHGT" is not set / did you mean "NIGHT"?)"},
