@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <memory>
 #include <new>
 
 #include "common/job/profile_table.hpp"
@@ -13,9 +15,19 @@ namespace {
 
 enum class PackedAction : std::uint8_t { words, shell, http };
 
-/// Writes numbers seven bits to the byte, and each text behind its length.
+/// Takes the first of a profile's usual words; empty once there are no more.
+std::string_view take_word(std::string_view& words) {
+  const std::string_view word = words.substr(0, words.find('\0'));
+  words.remove_prefix(std::min(words.size(), word.size() + 1));
+  return word;
+}
+
+/// Writes numbers seven bits to the byte, and each text behind its length. The length of a command's word is one more,
+/// or zero for the usual word in that place.
 class TextPacker {
  public:
+  explicit TextPacker(std::string_view usual_words) : usual_words_(usual_words) {}
+
   void number(std::size_t value) {
     for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
     bytes_.push_back(static_cast<char>(value));
@@ -29,7 +41,11 @@ class TextPacker {
   void action(const Words& words) {
     number(static_cast<std::size_t>(PackedAction::words));
     number(words.size());
-    for (const std::string& word : words) text(word);
+    for (const std::string& word : words) {
+      const bool is_usual = word == take_word(usual_words_);
+      number(is_usual ? 0 : word.size() + 1);
+      if (!is_usual) bytes_.append(word);
+    }
   }
 
   void action(const ShellText& shell) {
@@ -55,12 +71,13 @@ class TextPacker {
   std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
 
  private:
+  std::string_view usual_words_;
   fmt::memory_buffer bytes_;
 };
 
 class TextUnpacker {
  public:
-  explicit TextUnpacker(const char* bytes) : next_(bytes) {}
+  TextUnpacker(const char* bytes, std::string_view usual_words) : next_(bytes), usual_words_(usual_words) {}
 
   std::size_t number() {
     std::size_t value = 0;
@@ -71,10 +88,7 @@ class TextUnpacker {
     }
   }
 
-  std::string_view text() {
-    const std::size_t size = number();
-    return {std::exchange(next_, next_ + size), size};
-  }
+  std::string_view text() { return take(number()); }
 
   TextUnpacker& skip(std::size_t texts) {
     for (; texts > 0; --texts) text();
@@ -86,15 +100,23 @@ class TextUnpacker {
     if (kind == PackedAction::shell) return ShellText{std::string{text()}};
     if (kind == PackedAction::http) return http();
     Words words(number());
-    for (std::string& word : words) word = text();
+    for (std::string& each : words) each = word();
     return words;
   }
 
   std::string_view program() {
-    return static_cast<PackedAction>(number()) == PackedAction::words && number() > 0 ? text() : "";
+    return static_cast<PackedAction>(number()) == PackedAction::words && number() > 0 ? word() : "";
   }
 
  private:
+  std::string_view take(std::size_t size) { return {std::exchange(next_, next_ + size), size}; }
+
+  std::string_view word() {
+    const std::string_view usual = take_word(usual_words_);
+    const std::size_t code = number();
+    return code == 0 ? usual : take(code - 1);
+  }
+
   HttpRequest http() {
     HttpRequest request;
     request.url = text();
@@ -111,6 +133,7 @@ class TextUnpacker {
   }
 
   const char* next_;
+  std::string_view usual_words_;
 };
 
 constexpr std::size_t texts_before_crons = 2;
@@ -124,11 +147,14 @@ struct Job::Block {
   CountedProfile* shared;
 
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
-  TextUnpacker texts() const { return TextUnpacker{bytes().data()}; }
+  TextUnpacker texts() const { return {bytes().data(), shared->usual_words}; }
 };
 
 Job::Job(const Definition& definition) {
-  TextPacker packer;
+  const Words* words = std::get_if<Words>(&definition.action);
+  std::unique_ptr<CountedProfile, decltype(&release_profile)> shared{
+      acquire_profile(definition.profile, words != nullptr ? *words : std::span<const std::string>{}), release_profile};
+  TextPacker packer{shared->usual_words};
   packer.text(definition.name);
   packer.text(definition.description);
   for (std::size_t i = 0; i < definition.profile.triggers.size(); ++i) {
@@ -137,9 +163,8 @@ Job::Job(const Definition& definition) {
   std::visit([&](const auto& action) { packer.action(action); }, definition.action);
 
   const std::string_view bytes = packer.bytes();
-  CountedProfile* shared = acquire_profile(definition.profile);
-  block_ =
-      new (::operator new(sizeof(Block) + bytes.size())) Block{1, static_cast<std::uint32_t>(bytes.size()), shared};
+  block_ = new (::operator new(sizeof(Block) + bytes.size()))
+      Block{1, static_cast<std::uint32_t>(bytes.size()), shared.release()};
   std::memcpy(static_cast<void*>(block_ + 1), bytes.data(), bytes.size());
 }
 
@@ -153,7 +178,7 @@ Job::~Job() {
   ::operator delete(block_);
 }
 
-std::string_view Job::name() const { return block_->texts().text(); }
+std::string_view Job::name() const { return TextUnpacker{block_->bytes().data(), {}}.text(); }
 std::string_view Job::description() const { return block_->texts().skip(1).text(); }
 const SharedProfile& Job::profile() const { return block_->shared->profile; }
 Action Job::action() const { return block_->texts().skip(texts_before_crons + triggers().size()).action(); }

@@ -138,7 +138,7 @@ ProfileTable& profile_table() {
 
 }  // namespace
 
-CountedProfile* acquire_profile(const Profile& profile) {
+CountedProfile* acquire_profile(const Profile& profile, std::span<const std::string> words) {
   const WantedProfile wanted{
       profile, std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile))};
   ProfileTable& table = profile_table();
@@ -147,9 +147,12 @@ CountedProfile* acquire_profile(const Profile& profile) {
     ++(*found)->uses;
     return *found;
   }
+  std::string usual_words;
+  for (const std::string& word : words) usual_words.append(word).push_back('\0');
   auto shared = std::make_unique<CountedProfile>(CountedProfile{
       {profile.triggers, profile.tags, table.processes.acquire(profile.process), table.policies.acquire(profile.policy),
        table.sources.acquire(profile.source), profile.first_seen},
+      std::move(usual_words),
       wanted.hash,
       1});
   table.profiles.insert(shared.get());

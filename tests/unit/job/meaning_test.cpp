@@ -102,6 +102,20 @@ TEST(JobFields, JobsShareWhatTheyHaveInCommonUntilTheLastIsGone) {
   EXPECT_EQ(profiles_in_use(), before);
 }
 
+TEST(JobFields, ACommandIsItsOwnWhateverItSharesWithTheFirstOfItsProfile) {
+  const std::vector<Words> commands{{"a", "b", "", "c"}, {"a", "x", "", "c"}, {"b"}, {"a", "", "c", "c", "", "d"}};
+  std::vector<Job> jobs;
+  jobs.reserve(commands.size());
+  for (const Words& words : commands) jobs.emplace_back(Definition{.name = "j", .action = words});
+  jobs.front() = {};
+  for (std::size_t index = 1; index < jobs.size(); ++index) {
+    EXPECT_EQ(jobs[index].action(), Action{commands[index]});
+    EXPECT_EQ(jobs[index].program(), commands[index][0]);
+    EXPECT_EQ(jobs[index], Job{jobs[index].definition()});
+    EXPECT_NE(jobs[index], Job(Definition{.name = "j", .action = commands[0]}));
+  }
+}
+
 constexpr const char* most_fields = R"(
     "description": "all of it", "tags": ["a", "b"], "enabled": false, "zone": "Europe/Berlin", "jitter": "90s",
     "startAt": "2027-01-01", "endAt": "2030-01-01T00:00:00.5+01:00", "exclude": ["holidays", "* 3 * * *"],
