@@ -106,9 +106,9 @@ void release_behind(State& state, RunKind kind, std::string_view name) {
   }
 }
 
-void release_hooks(State& state, std::string_view job) {
+void release_hooks(State& state, std::string_view job, RunId end) {
   for (Run* call : state.runs.of(RunKind::hook, job)) {
-    if (std::exchange(call->leave, Run::Leave::needed) == Run::Leave::deferred) state.save(*call);
+    if (call->id() < end && std::exchange(call->leave, Run::Leave::needed) == Run::Leave::deferred) state.save(*call);
   }
   release_behind(state, RunKind::hook, job);
 }

@@ -28,8 +28,8 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request);
 /// Lets the next run of a job, or the next call of a hook, go if nothing is ahead of it any more.
 void release_behind(State& state, RunKind kind, std::string_view name);
 
-/// Lets the hooks of a cluster job go that waited for its claim.
-void release_hooks(State& state, std::string_view job);
+/// Lets the hooks of a cluster job go that waited for its claim, if their number is below `end`.
+void release_hooks(State& state, std::string_view job, RunId end);
 
 /// Lets those runs of a cluster job go on that waited for this host to be in touch, if it may now claim them.
 void resume_deferred(State& state, std::string_view job);

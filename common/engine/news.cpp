@@ -21,6 +21,8 @@ Slot* shared_slot(State& state, std::string_view job) {
   return slot != nullptr && is_shared(state, slot->job) ? slot : nullptr;
 }
 
+bool has_known_end(const Record& record) { return !is_open(record.outcome) && record.outcome != Outcome::lost; }
+
 void replan(State& state, std::string_view job) {
   if (Slot* slot = shared_slot(state, job)) plan(state, *slot);
 }
@@ -115,7 +117,7 @@ void adopt_row(State& state, Share& share, const SharedJob& row) {
   // A hold of this host's own that it has forgotten is ended by its next offer.
   share.changed = row.busy && !share.holder;
   if (Slot* slot = shared_slot(state, row.name)) take_shared_state(state, *slot, std::move(shared.job), share);
-  release_hooks(state, row.name);
+  release_hooks(state, row.name, state.memory.next_id);
 }
 
 /// Whether the row is one that this host wrote, from a state that it still has and should go on from.
@@ -155,7 +157,9 @@ void take_row(State& state, SharedJob& row) {
 /// Whether this host knows better than the fleet's record.
 bool is_superseded(State& state, const Record& record) {
   const auto is_same_run = [&](const Run* run) { return run->record.due == record.due; };
-  const auto is_same = [&](const SharedRecord& shared) { return same_attempt(shared.record, record); };
+  const auto is_same = [&](const SharedRecord& shared) {
+    return same_attempt(shared.record, record) && (shared.record.outcome != Outcome::lost || !has_known_end(record));
+  };
   const Share* share = find_share(state, record.job);
   return std::ranges::any_of(state.runs.of(RunKind::job, record.job), is_same_run) ||
          (share != nullptr && std::ranges::any_of(share->untold, is_same));
@@ -215,9 +219,6 @@ void note_abandoned(State& state, const Roll& roll) {
 }  // namespace
 
 bool match_stored(SharedRecord& shared, std::span<const Record> stored) {
-  const auto has_known_end = [](const Record& record) {
-    return !is_open(record.outcome) && record.outcome != Outcome::lost;
-  };
   for (const Record& own : stored) {
     shared.record.key.id = own.key.id;
     if (own.key != shared.record.key || !has_known_end(own)) continue;

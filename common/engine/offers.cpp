@@ -66,6 +66,7 @@ Offer make_offer(State& state, const std::string& job, Share& share) {
                    .margin = std::max(least_margin, 4 * state.fleet.round_trip),
                    .claims = std::exchange(share.changed, false) && !share.holder,
                    .records = share.untold.size(),
+                   .next_id = state.memory.next_id,
                    .decided = share.decided,
                    .pause = share.pause};
   state.fleet.unsaved.insert(job);
@@ -113,7 +114,7 @@ void take_answer(State& state, Share& share, const Answer& answer) {
     const bool is_first = std::exchange(share.version, answer.version) == 0;
     share.accounted = std::max(share.accounted, offered.decided);
     launch_claimed(state, share);
-    release_hooks(state, answer.job);
+    release_hooks(state, answer.job, offered.next_id);
     if (is_first && slot != nullptr) plan(state, *slot);
   }
   if (share.changed || share.pause_untold || !share.untold.empty()) offer_soon(state, answer.job);

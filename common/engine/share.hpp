@@ -61,6 +61,7 @@ struct Share {
     bool claims = false;
     std::size_t records = 0;
     std::vector<RunKey> runs;
+    RunId next_id = 0;
     Instant decided;
     std::optional<Pause> pause;
   };

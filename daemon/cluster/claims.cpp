@@ -32,7 +32,8 @@ WITH offer AS (
   ON CONFLICT (job, due, attempt) DO UPDATE SET
     node = excluded.node, outcome = excluded.outcome, record = excluded.record, writer = excluded.writer,
     written = DEFAULT
-  WHERE old.node = excluded.node OR old.job = ANY (ARRAY(TABLE won))
+  WHERE (old.node = excluded.node OR old.job = ANY (ARRAY(TABLE won)))
+  AND (excluded.outcome <> 'lost' OR old.outcome IN ('waiting', 'running'))
 )
 SELECT job, offer.version, job = ANY (ARRAY(TABLE won)),
        coalesce(paused.version, standing.version), coalesce(paused.pause, standing.pause)

@@ -24,6 +24,8 @@ std::vector<Answer> VirtualDatabase::offer(const Member& member, const std::vect
     for (const SharedRecord& shared : records) {
       const std::tuple key{shared.record.due, job, shared.record.key.attempt};
       const bool is_own = !runs_.contains(key) || runs_[key].value.record.node == shared.record.node;
+      if (shared.record.outcome == Outcome::lost && runs_.contains(key) && !is_open(runs_[key].value.record.outcome))
+        continue;
       if (won || (!shared.tentative && is_own)) runs_[key] = {shared, member.identity, sequence_};
     }
     answers.push_back({job, version, won, pauses_[job].value});
