@@ -15,6 +15,7 @@ WITNESS = "/dev/ttyS2"  # what a job writes here reaches the host at once, so no
 
 KERNEL_OPTIONS = (
     "console=ttyS0 quiet panic=-1 systemd.wants=agent.service systemd.mask=serial-getty@ttyS0.service "
+    "no_timer_check "  # on a busy host that check fails, and the kernel panics
     # These only shorten the boot.
     "cryptomgr.notests mitigations=off systemd.mask=systemd-udev-trigger.service systemd.mask=getty.target"
 )
