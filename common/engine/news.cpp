@@ -270,10 +270,10 @@ void Engine::take_news(News news, Now now) {
     // A fault shows in the job's troubles. With its old version this host can win no claim.
     (void)guarded(state, Stage::load, row.name, [&] { take_row(state, row); });
   }
+  settle(state);
   take_records(state, std::move(news.records));
   // Stored with the next write: to read the same news again does no harm.
   if (news.bookmark) state.memory.member.bookmark = *std::move(news.bookmark);
-  settle(state);
 }
 
 }  // namespace schedulerd
