@@ -84,7 +84,8 @@ def test_the_push_service_reaches_every_live_terminal_and_the_dead_do_not_pile_u
         server.status_for = lambda request: None if request.path in hanging else 500 if request.path in failing else 200
         daemon.write(daemon.scratch / "terminals", "".join(f"t{path} {server.url}{path}\r\n" for path in terminals))
         scan = Path(shutil.copy(EXAMPLES / "push-service/scan", daemon.scratch))
-        scan.write_text(scan.read_text().replace("--timeout 10s", "--timeout 1h")
+        # Under the sanitizers, looking for leaks is half the cost of a push, and test_http.py does that.
+        scan.write_text(scan.read_text().replace("--timeout 10s", "--timeout 1h --env ASAN_OPTIONS=detect_leaks=0")
                         .replace("| schedctl", f"| {program('schedctl')}"))
         install(daemon, "push-service", {"/srv/push": daemon.scratch, "30s 5m 1h": "1h 2h 3h"})
         daemon.start()
