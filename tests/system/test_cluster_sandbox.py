@@ -42,6 +42,6 @@ def test_a_cluster_job_runs(container, way):
     container.sh(SERVER)
     container.write("/etc/schedulerd/schedulerd.json", json.dumps({"cluster": {"postgres": CONNECTIONS[way]}}))
     container.sh("systemctl reload schedulerd")
-    container.save_job("shared", cron="* * * * * *", scope="cluster", command="true")
+    container.save_job("shared", cron="* * * * * *", scope="cluster", zone="UTC", timeout="1m", command="true")
     container.wait_for_outcome("shared", "succeeded")
     assert "jobs" in container.sh("runuser --user postgres -- psql --command='select datname from pg_stat_activity'")
