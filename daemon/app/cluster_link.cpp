@@ -92,7 +92,7 @@ Task<> ClusterLink::catch_up() {
   const std::int64_t begun = readings_begun_;
   const auto has_read = [&] { return is_connected() ? readings_done_ > begun : trouble_ && phase_ == Phase::away; };
   co_await wait_until(has_read, longest_catching_up);
-  co_await dispatcher_.stored();
+  (void)co_await dispatcher_.stored();
 }
 
 Task<Status> ClusterLink::confirm(const std::string& job) {
@@ -137,7 +137,7 @@ Task<> ClusterLink::connect() {
   declared_.reset();
   const std::string address = settings_->postgres;
   member_ = engine_.join(settings_->node.empty() ? host_name() : settings_->node, new_identity());
-  co_await dispatcher_.stored();
+  (void)co_await dispatcher_.stored();
   co_await lines_->claims_desk.run([&] { open_cluster_database(lines_->claims, address); });
   co_await lines_->news_desk.worker.run([&] {
     open_cluster_database(lines_->news, address);
@@ -201,7 +201,7 @@ Task<> ClusterLink::read_news() {
       return lines_->newsreader->next_piece();
     });
     if (!news.records.empty()) {
-      co_await dispatcher_.stored();
+      (void)co_await dispatcher_.stored();
       co_await desk.worker.run([&] { match_with_store(desk.reader, news.records); });
     }
     check_not_broken();

@@ -138,12 +138,12 @@ class Daemon {
     if (control_) {
       co_await cluster_.leave();
       engine_.shut_down(options_.container, read_clocks());
-      co_await dispatcher_.stored();
+      (void)co_await dispatcher_.stored();
       if (options_.container) co_await runner_.runs_ended();
     }
     // The runner keeps what is not acknowledged, so a disk or runner that hangs costs nothing but this wait.
     farewell_.start(longest_farewell);
-    co_await dispatcher_.stored();
+    (void)co_await dispatcher_.stored();
     co_await cluster_.leave();
     co_await runner_.drain();
     loop_.stop();

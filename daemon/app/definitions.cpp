@@ -222,7 +222,7 @@ Task<Definitions::Change> Definitions::enact(const Planner& planner, Mode mode, 
   standing_ = standing;
   co_await apply(changes, std::move(sources));
   if (size_of(changes) > 1000) {
-    co_await dispatcher_.stored();
+    (void)co_await dispatcher_.stored();
     co_await loader_.run([&] {
       changes = {};
       release_free_memory();

@@ -28,6 +28,18 @@ Task<Status> check_known(const Session& session, const std::string& name) {
   co_return Status{};
 }
 
+/// The text that `ListReply::add` takes. A history may be long, so no record becomes a `Json` on the way.
+std::string items_of(std::vector<Record> records, const Caller& caller) {
+  std::string items;
+  for (Record& record : records) {
+    record.job = caller.shown(std::move(record.job));
+    record.reason = caller.shown(std::move(record.reason));
+    if (!items.empty()) items += ',';
+    dump_to(record, items);
+  }
+  return items;
+}
+
 Task<Status> list_history(Session& session) {
   HistoryQuery query{.owner = session.caller.owner, .failed = session.param("failed").flag()};
   if (!session.param("job").is_null()) {
@@ -50,15 +62,8 @@ Task<Status> list_history(Session& session) {
       auto page = archive.reader.history(query);
       if (!page) return page.error();
       left = page->size() < query.limit ? 0 : left - page->size();
-      std::string items;
-      for (Record& record : *page) {
-        record.job = session.caller.shown(std::move(record.job));
-        record.reason = session.caller.shown(std::move(record.reason));
-        if (!items.empty()) items += ',';
-        dump_to(record, items);
-        query.before = record.key;
-      }
-      return items;
+      if (!page->empty()) query.before = page->back().key;
+      return items_of(*std::move(page), session.caller);
     });
     if (!text) co_return text.error();
     co_await list.add(*std::move(text));
@@ -147,7 +152,7 @@ Task<Status> show_logs(Session& session) {
   if (session.param("run").is_null() == session.param("job").is_null()) co_return Error{"give either job or run"};
   std::int64_t offset = session.param("offset").integer();
   // A run that has just begun may not be on record yet.
-  co_await session.dispatcher.stored();
+  (void)co_await session.dispatcher.stored();
   const Result<Record> record = co_await find_attempt(session);
   if (!record) co_return record.error();
   if (!record->node.empty() && session.cluster.is_configured() && record->node != session.cluster.node()) {

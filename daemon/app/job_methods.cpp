@@ -95,7 +95,7 @@ Task<Status> explain_time(Session& session) {
   const WhySubject subject{name, session.engine.view(name, now), session.engine.scheduled_since(name)};
   const Forecast forecast = session.engine.forecast(name);
   // The engine may be past a due time whose record is still on its way.
-  co_await session.dispatcher.stored();
+  (void)co_await session.dispatcher.stored();
   Archive& archive = session.own(session.quick);
   Result<Json> answer = co_await archive.worker.run([&]() -> Result<Json> {
     const auto question = ask_why(subject, session.param("time").text(), now, forecast);

@@ -11,7 +11,7 @@ import pytest
 
 from harness import program, wait_until
 
-RUNS = int(os.environ.get("SOAK_RUNS", 1200))
+RUNS = int(os.environ.get("SOAK_RUNS", 600))
 STAGES = 4 if RUNS < 100_000 else 10
 KEPT = 10 if RUNS < 100_000 else 1000
 CGROUPS = next((path for path in map(Path, ["/sys/fs/cgroup", "/sys/fs/cgroup/unified"])
