@@ -16,8 +16,21 @@ bool has_leading_zero(std::string_view up_to_number) {
   return digits.size() > 1 && digits[0] == '0';
 }
 
+/// `rest` starts with something that is no part of JSON.
+Error explain_stray_text(std::string_view rest) {
+  if (rest[0] == '#') return {"'#' does not start a comment", "write // instead"};
+  if (rest.starts_with("\u00a0")) return {"a no-break space", "type a plain space instead"};
+  if (rest[0] == '\'' || rest.starts_with("“") || rest.starts_with("”")) {
+    return {"wrong kind of quote", "use plain double quotes"};
+  }
+  const std::string_view found = rest.substr(0, std::max<std::size_t>(1, utf8_length(rest)));
+  return {"unexpected " + in_quotes(found), "put keys and text in double quotes; true, false and null are lower case"};
+}
+
 /// Names the slips that people make, where the parser would only say which token it did not expect.
 Error explain_syntax_error(std::string_view text, std::size_t offset, std::string_view complaint) {
+  // What follows is the user's own text, which may say anything.
+  complaint = complaint.substr(0, complaint.find("; last read"));
   const auto says = [&](std::string_view words) { return complaint.find(words) != std::string_view::npos; };
   const std::string_view rest = text.substr(offset);
   const bool wide = text.size() > 1 && (text[0] == '\0') != (text[1] == '\0');
@@ -27,20 +40,11 @@ Error explain_syntax_error(std::string_view text, std::size_t offset, std::strin
   if (says("ill-formed UTF-8") && !rest.empty()) return {"the text is not UTF-8", "save it as UTF-8"};
   if (rest.empty()) return {"the text ends too early", "close every bracket and quote; is it only half written?"};
   if (rest[0] == '\0') return {"the text holds a zero byte", "is the file damaged?"};
-  if (rest.starts_with("\u00a0")) return {"a no-break space", "type a plain space instead"};
   if (says("expected end of input")) return {"more text follows the end", "put several values in one list"};
   if (says("unexpected ']'; expected '['") || says("unexpected '}'; expected string")) {
     return {fmt::format("trailing comma before '{}'", rest[0]), "remove the comma"};
   }
-  if (says("invalid literal")) {
-    if (rest[0] == '#') return {"'#' does not start a comment", "write // instead"};
-    if (rest[0] == '\'' || rest.starts_with("“") || rest.starts_with("”")) {
-      return {"wrong kind of quote", "use plain double quotes"};
-    }
-    const std::string_view found = rest.substr(0, std::max<std::size_t>(1, utf8_length(rest)));
-    return {"unexpected " + in_quotes(found),
-            "put keys and text in double quotes; true, false and null are lower case"};
-  }
+  if (says("invalid literal")) return explain_stray_text(rest);
   if (says("must be escaped") && (rest[0] == '\n' || rest[0] == '\r')) {
     return {"the line ends inside a string", R"(close the quote; write a line break as \n)"};
   }
@@ -52,7 +56,7 @@ Error explain_syntax_error(std::string_view text, std::size_t offset, std::strin
   if (complaint.starts_with(" - ")) complaint.remove_prefix(3);
   if (complaint.empty()) return {"the number is too large"};
   const bool comma = says("expected ']'") || says("expected '}'");
-  return {printable(complaint.substr(0, complaint.find("; last read"))), comma ? "is a comma missing?" : ""};
+  return {printable(complaint), comma ? "is a comma missing?" : ""};
 }
 
 std::string line_and_column(std::string_view text, std::size_t offset) {

@@ -90,6 +90,8 @@ TEST(JobFiles, SyntaxErrorsNameTheirCause) {
       {"\0\0\0\0"sv, "line 1, column 1: the text holds a zero byte\n  is the file damaged?"},
       {"{\"a\": 1,\r\n}", "line 2, column 1: trailing comma before '}'\n  remove the comma"},
       {"{\u00a0}", "line 1, column 2: a no-break space\n  type a plain space instead"},
+      {"\"unexpected '}'; expected string\n",
+       "line 1, column 33: the line ends inside a string\n  close the quote; write a line break as \\n"},
       {"{}\n{}", "line 2, column 1: more text follows the end\n  put several values in one list"},
       {R"({"umask": 027})", "line 1, column 13: a number cannot start with 0\n  put it in double quotes"},
       {"[\"a\n]", "line 1, column 4: the line ends inside a string\n  close the quote; write a line break as \\n"},
