@@ -86,6 +86,8 @@ void run_or_record(State& state, Slot& slot, const Passed& passed) {
   for (const Due& due : passed.recent) {
     if (due.fate == Due::Fate::missed) {
       miss({due.time, due.time}, cause_of(due));
+      // A delay that has lost its place to other triggers counts from now, or its next time would have passed too.
+      if (due.trigger != nullptr && due.time + due.trigger->interval <= state.now.wall) hold_delays(slot, due.time);
     } else if (due.fate == Due::Fate::excluded) {
       record_gap(state, slot, {due.time, due.time}, cause_of(due), Outcome::skipped,
                  fmt::format("excluded by {}", in_quotes(exclusion_at(*due.trigger, due.time)->first->text())));
