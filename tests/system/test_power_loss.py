@@ -77,7 +77,8 @@ def test_power_cuts_lose_nothing_and_repeat_nothing(guest):
     for _ in range(CUTS):
         cut_power_under_load(guest, chance.randint(3, 20))
     guest.ctl("pause " + " ".join(JOBS))
-    eventually(lambda: guest.ctl("status")["running"] == 0, "the last runs to end")
+    eventually(lambda: all(record["outcome"] != "running" for record in guest.ctl("history --limit 0")),
+               "the last runs to end")
 
     records = guest.ctl("history --limit 0")
     guest.witness.with_name("records.json").write_text(json.dumps(records))  # for looking into a failure
