@@ -48,6 +48,18 @@ function(folder_library name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# Abseil's dozen shared libraries would be a third of a short command's time, and much of a small daemon's memory. Its
+# archives come first and whole, so the shared ones are not needed, and --gc-sections drops what is not used.
+function(link_abseil_statically target)
+  foreach(part strings strings_internal time time_zone hash city low_level_hash raw_hash_set int128 base spinlock_wait
+               raw_logging_internal throw_delegate)
+    find_library(absl_${part}_archive libabsl_${part}.a)
+    if(absl_${part}_archive)
+      target_link_options(${target} PRIVATE -Wl,--whole-archive,${absl_${part}_archive},--no-whole-archive)
+    endif()
+  endforeach()
+endfunction()
+
 # Adds each folder below the calling one that has a CMakeLists.txt.
 function(add_folders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
