@@ -40,6 +40,15 @@ Cursor collect(Passed& passed, const Trigger& trigger, const DueTimes& times, In
   return times.past(last);
 }
 
+/// Of the times up to `last`, the first that is not excluded.
+Instant first_to_run(const Trigger& trigger, const DueTimes& times, Instant last) {
+  Instant time = *times.first();
+  for (std::int64_t visits = 1; time < last && visits < most_visits && exclusion_at(trigger, time); ++visits) {
+    time = *times.after(time);
+  }
+  return time;
+}
+
 bool is_excluded(const Due& due) { return due.trigger != nullptr && exclusion_at(*due.trigger, due.time); }
 
 bool may_run(const Due& due, const Policy& policy, Instant now) {
@@ -73,7 +82,7 @@ Passed passed_until(const Slot& slot, Instant until, bool to_run, std::string_vi
     auto last = times.last_passed(until);
     if (last && to_run && trigger.kind == TriggerKind::fixed_delay &&
         misfire_of(job.policy(), &trigger) != Misfire::skip) {
-      last = times.first();
+      last = first_to_run(trigger, times, *last);
     }
     passed.cursors.push_back(last ? collect(passed, trigger, times, *last, visits_needed(job, trigger, to_run))
                                   : slot.cursor(index));

@@ -85,11 +85,13 @@ void settle_unknown(State& state, Run& run, bool same_runner) {
 }
 
 void lose_reserved(State& state, Slot& slot, Instant until) {
-  while (slot.job.policy().enabled && slot.job.policy().pool.empty() && !slot.memory().pause &&
-         !slot.memory().move.to) {
-    const auto [due, trigger] = first_due(slot, state.options.host);
-    if (due > until || !can_be_reserved(trigger) || exclusion_at(*trigger, due)) break;
-    if (!pass_over(state, slot, due).span()) continue;
+  while (slot.job.policy().pool.empty()) {
+    const Instant due = view_of(state, slot, state.now.wall).next.value_or(never);
+    if (due > until) break;
+    const std::vector<Due> passed = passed_until(slot, due, false, state.options.host).recent;
+    if (passed.empty() || passed.back().time != due || !can_be_reserved(passed.back().trigger)) break;
+    miss_until(state, slot, due - 1us);
+    pass_over(state, slot, due);
     Run& run = open_run(state, slot.job, Cause::schedule, due);
     end_attempt(state, run,
                 {.kind = Ending::Kind::lost,

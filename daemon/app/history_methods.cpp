@@ -155,6 +155,9 @@ Task<Status> show_logs(Session& session) {
   (void)co_await session.dispatcher.stored();
   const Result<Record> record = co_await find_attempt(session);
   if (!record) co_return record.error();
+  // A power cut can leave a file under its number, from a run of which no record was written.
+  const bool may_be_retried = is_failure(record->outcome) && record->outcome != Outcome::lost;
+  if (!record->started && !is_open(record->outcome) && !may_be_retried) co_return session.reply(to_json(*record));
   if (!record->node.empty() && session.cluster.is_configured() && record->node != session.cluster.node()) {
     co_return Error{fmt::format("the output of run {} is on node {}", record->key.id, printable(record->node)),
                     fmt::format("ask there; \"schedctl why {} {}\" gives the number that it has on that host",

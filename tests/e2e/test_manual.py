@@ -137,17 +137,10 @@ def links(page):
 
 @each_page(links)
 def test_links_lead_somewhere(page):
-    listed = {SOURCE / path for path, _ in links(SOURCE / "README.md") if path.startswith("docs/")}
-    unwritten = []
     for path, anchor in links(page):
         target = (page.parent / (path or page.name)).resolve()
-        if target in listed and not target.exists():
-            unwritten.append(path)
-            continue
         assert target.exists(), f"there is no {path}"
         assert not anchor or anchor in anchors(target), f"{target.name} has no section {anchor}"
-    if unwritten:
-        pytest.skip(f"the README lists pages that are not there: {unwritten}")
 
 
 def test_the_readme_lists_every_page():

@@ -236,6 +236,16 @@ TEST(Restarts, ALaunchAheadOfItsRecordIsNeverRepeated) {
   }
 }
 
+TEST(PowerCut, RepeatsNoRunThatOneOfTwoTriggersExcludes) {
+  Story story{"2027-03-01 00:30",
+              R"({"triggers": [{"cron": "@hourly", "exclude": ["0 1 * * *"]}, {"cron": "@hourly"}]})"};
+  story.kill_daemon_at(Simulation::Crash::before_commit);
+  story.run_for(30min);
+  story.reboot(10s);
+  story.run_for(1h);
+  EXPECT_THAT(story.told(), ElementsAre("lost 1", "ran 02:00"));
+}
+
 TEST(Edits, MakeUpNoTimeFromBeforeThem) {
   Story story{"2027-03-01", R"({"cron": "0 0 11 * * FRI", "misfire": "once"})"};
   story.run_until("2027-03-11 12:00");
