@@ -166,4 +166,11 @@ std::string Json::pretty() const {
   return out;
 }
 
+std::size_t count_values(const Json& json) {
+  std::size_t count = 1;
+  for (const Json& item : json.items()) count += count_values(item);
+  for (const Json::Member& member : json.members()) count += count_values(member.second);
+  return count;
+}
+
 }  // namespace schedulerd

@@ -82,6 +82,9 @@ class Json {
   std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, Array, Object> value_;
 };
 
+/// Itself and all within it.
+std::size_t count_values(const Json& json);
+
 constexpr std::size_t max_json_depth = 32;
 constexpr std::size_t max_item_values = 250'000;
 constexpr std::size_t max_item_text = std::size_t{16} << 20;

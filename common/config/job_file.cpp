@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <future>
 
 #include "common/base/text.hpp"
 #include "common/config/limits.hpp"
@@ -12,6 +13,8 @@
 
 namespace schedulerd {
 namespace {
+
+constexpr std::size_t values_in_a_batch = 8000;
 
 /// Whether the document is a job rather than the frame around some. A slip in the frame's keys leaves it a frame.
 bool is_one_job(const Json& document) {
@@ -47,7 +50,7 @@ class JobFileReader {
     Result<Json> document = pass(text, nullptr);
     // Defaults that follow the jobs apply to them all the same.
     if (document && items_ > 0 && (*document)["defaults"] != defaults_) document = pass(text, &(*document)["defaults"]);
-    if (!document) return unreadable_file(file_, excess_.value_or(document.error()));
+    if (!document) return unreadable_file(file_, document.error());
     if (is_one_job(*document)) {
       outer_.default_name = file_ == "-" ? "" : std::filesystem::path{file_}.stem().string();
       adopt_defaults({});
@@ -70,13 +73,35 @@ class JobFileReader {
     result_ = {};
     items_ = errors_ = warnings_ = inherited_bytes_ = 0;
     whole_file_broken_ = false;
+    // In a large file, a second thread reads one batch of jobs while this one parses the next.
+    Json::Array batch;
+    std::size_t values = 0;
+    std::future<Json::Array> reading;
+    bool is_first = true;
     const auto take = [&](Json& item, const Json& document) {
-      if (items_++ == 0) adopt_defaults(defaults != nullptr ? *defaults : document["defaults"]);
-      take_job(item, true);
-      excess_ = excess();
-      return !excess_;
+      if (std::exchange(is_first, false)) adopt_defaults(defaults != nullptr ? *defaults : document["defaults"]);
+      values += count_values(batch.emplace_back(std::move(item)));
+      if (values < values_in_a_batch) return true;
+      const Json::Array spent = reading.valid() ? reading.get() : Json::Array{};
+      if (excess_) return false;
+      values = 0;
+      reading = std::async(&JobFileReader::take_jobs, this, std::exchange(batch, {}));
+      return true;
     };
-    return parse_json(text, {.key = "jobs", .take = take, .bounded = true});
+    Result<Json> document = parse_json(text, {.key = "jobs", .take = take, .bounded = true});
+    if (reading.valid()) reading.get();
+    take_jobs(std::move(batch));
+    return excess_ ? *excess_ : std::move(document);
+  }
+
+  /// Gives the items back, to be freed by the thread that made them.
+  Json::Array take_jobs(Json::Array items) {
+    for (auto item = items.begin(); item != items.end() && !excess_; ++item) {
+      ++items_;
+      take_job(*item, true);
+      excess_ = excess();
+    }
+    return items;
   }
 
   std::optional<Error> excess() const {

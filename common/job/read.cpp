@@ -152,13 +152,6 @@ Job read_object(const Json& json, Reading reading) {
   return reading.errors == 0 ? Job{definition} : Job{};
 }
 
-std::size_t count_values(const Json& json) {
-  std::size_t count = 1;
-  for (const Json& item : json.items()) count += count_values(item);
-  for (const Json::Member& member : json.members()) count += count_values(member.second);
-  return count;
-}
-
 Error first_error(const Problems& problems) { return std::ranges::find_if(problems, &Problem::is_error)->error(); }
 
 void refuse_triggers(const Value& task) {
