@@ -23,6 +23,13 @@ Slot* shared_slot(State& state, std::string_view job) {
 
 bool has_known_end(const Record& record) { return !is_open(record.outcome) && record.outcome != Outcome::lost; }
 
+void reread_since(State& state, const std::string& job, Instant time) {
+  std::optional<Instant>& since = share_of(state, job).ask_since;
+  since = std::min(since.value_or(time), time);
+  state.fleet.unsaved.insert(job);
+  ask_again(state, job);
+}
+
 void replan(State& state, std::string_view job) {
   if (Slot* slot = shared_slot(state, job)) plan(state, *slot);
 }
@@ -89,9 +96,7 @@ void take_back_records(State& state, const std::string& job, Share& share) {
     since = std::min(since.value_or(record.due), record.due);
   }
   std::erase_if(share.untold, [](const SharedRecord& shared) { return shared.tentative; });
-  if (!since) return;
-  share.ask_since = std::min(share.ask_since.value_or(*since), *since);
-  ask_again(state, job);
+  if (since) reread_since(state, job, *since);
 }
 
 void adopt_row(State& state, Share& share, const SharedJob& row) {
@@ -239,6 +244,9 @@ void Engine::fleet_lost(Now now) {
   State& state = *state_;
   observe(state, now);
   state.fleet.turns = {};
+  for (const auto& [job, since] : std::exchange(state.fleet.asked, {})) {
+    if (since) reread_since(state, job, *since);
+  }
   for (const auto& entry : state.fleet.shares) lose_touch(state, entry.first);
   settle(state);
 }
@@ -260,7 +268,7 @@ std::vector<Enquiry> Engine::take_enquiries() {
     share.standing = Share::Standing::asked;
     enquiries.push_back({job, share.ask_since});
   }
-  return enquiries;
+  return state_->fleet.asked = std::move(enquiries);
 }
 
 void Engine::take_news(News news, Now now) {
@@ -272,8 +280,10 @@ void Engine::take_news(News news, Now now) {
   }
   settle(state);
   take_records(state, std::move(news.records));
+  if (!news.bookmark) return;
+  state.fleet.asked.clear();
   // Stored with the next write: to read the same news again does no harm.
-  if (news.bookmark) state.memory.member.bookmark = *std::move(news.bookmark);
+  state.memory.member.bookmark = *std::move(news.bookmark);
 }
 
 }  // namespace schedulerd

@@ -79,6 +79,7 @@ struct Fleet {
   Duration round_trip{};            ///< Of the last offer.
   std::int64_t edition = 0;
   Names to_ask;
+  std::vector<Enquiry> asked;  ///< Until the last piece of their news has come.
   Names to_offer;
   Names unsaved;
   Names abandoned;

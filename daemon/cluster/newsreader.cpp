@@ -9,23 +9,29 @@ constexpr std::size_t rows_in_a_piece = 200;
 /// The first news of a new host is the fleet's whole history, which the server sorts before it sends any.
 constexpr Duration patience_with_backlog = 2min;
 
-/// A bookmark is a snapshot: the transactions that it did not see are those from its xmax on, and those in its xip.
+/// A bookmark is the last transaction whose rows were read, and those that were still in progress. It is not the
+/// snapshot's xmax, since after a crash the server gives out again the numbers that had not reached its disk.
 constexpr const char* news_statement = R"sql(
 WITH asked AS (
-  SELECT * FROM json_to_recordset($3) AS (job text, since timestamptz)
-), unseen AS (
-  SELECT ARRAY(SELECT pg_snapshot_xip($2)) AS xip
+  SELECT * FROM json_to_recordset($4) AS (job text, since timestamptz)
+), horizon AS (
+  SELECT pg_snapshot_xmax(pg_current_snapshot())
+), new_jobs AS (
+  SELECT name AS job, writer, written FROM schedulerd_jobs
+  WHERE (written > $2 AND written < (TABLE horizon)) OR written = ANY ($3)
+  UNION ALL SELECT job, '', written FROM schedulerd_pauses
+  WHERE (written > $2 AND written < (TABLE horizon)) OR written = ANY ($3)
+), new_runs AS (
+  SELECT * FROM schedulerd_runs WHERE (written > $2 AND written < (TABLE horizon)) OR written = ANY ($3)
+), last AS (
+  SELECT $2 AS written UNION ALL SELECT written FROM new_jobs UNION ALL SELECT written FROM new_runs
+  ORDER BY written DESC LIMIT 1
 ), names AS (
   SELECT job, bool_or(asked_for) AS asked_for FROM (
-    SELECT job COLLATE "C", true FROM asked
-    UNION ALL SELECT name, false FROM schedulerd_jobs
-      WHERE (written >= pg_snapshot_xmax($2) OR written = ANY ((TABLE unseen)::xid8[])) AND writer <> $1
-    UNION ALL SELECT job, false FROM schedulerd_pauses
-      WHERE written >= pg_snapshot_xmax($2) OR written = ANY ((TABLE unseen)::xid8[])
+    SELECT job COLLATE "C", true FROM asked UNION ALL SELECT job, false FROM new_jobs WHERE writer <> $1
   ) AS each_name (job, asked_for) GROUP BY job
 ), runs AS (
-  SELECT job, due, attempt, record FROM schedulerd_runs
-    WHERE (written >= pg_snapshot_xmax($2) OR written = ANY ((TABLE unseen)::xid8[])) AND writer <> $1
+  SELECT job, due, attempt, record FROM new_runs WHERE writer <> $1
   UNION SELECT run.* FROM asked, LATERAL (
     SELECT job, due, attempt, record FROM schedulerd_runs WHERE job = asked.job AND outcome IN ('waiting', 'running')
     UNION ALL SELECT job, due, attempt, record FROM schedulerd_runs WHERE job = asked.job AND due >= asked.since
@@ -37,7 +43,8 @@ SELECT kind, job, text, version, writer, node, busy, pause_version, pause, asked
   FROM names LEFT JOIN LATERAL (SELECT * FROM schedulerd_jobs WHERE name = job OFFSET 0) AS jobs ON true
   LEFT JOIN LATERAL (SELECT version, pause FROM schedulerd_pauses WHERE job = names.job OFFSET 0) AS pauses ON true
   UNION ALL SELECT 2, job, record, NULL, NULL, NULL, NULL, NULL, NULL, NULL, due, attempt FROM runs
-  UNION ALL SELECT 3, NULL, pg_current_snapshot()::text, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0
+  UNION ALL SELECT 3, NULL, concat((TABLE last), ' ', ARRAY(SELECT pg_snapshot_xip(pg_current_snapshot()))),
+                   NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0
 ) AS news ORDER BY kind, due, job, attempt
 )sql";
 
@@ -47,8 +54,8 @@ enum NewsKind : std::uint8_t { job_row = 1, run_row, bookmark_row };
 
 Newsreader::Newsreader(Postgres& database, const Member& member)
     : database_(database), identity_(member.identity), bookmark_(member.bookmark), patience_(patience_with_backlog) {
-  constexpr const char* is_past = "SELECT pg_snapshot_xmax($1) <= pg_snapshot_xmax(pg_current_snapshot())";
-  if (bookmark_.empty() || !database.run(is_past, {bookmark_}).flag()) bookmark_ = "1:1:";
+  constexpr const char* is_past = "SELECT split_part($1, ' ', 1)::xid8 < pg_snapshot_xmax(pg_current_snapshot())";
+  if (bookmark_.empty() || !database.run(is_past, {bookmark_}).flag()) bookmark_ = "1 {}";
   // Nothing that this connection writes is worth a sync.
   database.script("LISTEN schedulerd; SET synchronous_commit = off");
 }
@@ -57,7 +64,9 @@ void Newsreader::ask(std::span<const Enquiry> enquiries) {
   Json::Array asked;
   for (const Enquiry& enquiry : enquiries)
     asked.emplace_back(Json::Object{{"job", enquiry.job}, {"since", enquiry.since}});
-  database_.send(news_statement, {identity_, bookmark_, Json{std::move(asked)}.dump()});
+  const std::size_t blank = bookmark_.find(' ');
+  database_.send(news_statement,
+                 {identity_, bookmark_.substr(0, blank), bookmark_.substr(blank + 1), Json{std::move(asked)}.dump()});
 }
 
 News Newsreader::next_piece() {

@@ -1,5 +1,6 @@
 """Three hosts, each in a network namespace, are killed, frozen and cut off, and their server crashes."""
 
+import contextlib
 import datetime
 import itertools
 import os
@@ -20,7 +21,7 @@ def definition(number):
     steps = [note.format("start"), *["sleep 0.4"] * (number % 7 == 0), note.format("end")]
     return {"name": JOBS[number], "fixedRate": "250ms", "shell": ["/bin/sh", "-c"], "command": "; ".join(steps),
             "timeout": "3s", "killGrace": "100ms", "overlap": ["skip", "queue"][number % 2],
-            "misfire": ["skip", "once", "all"][number % 3], "misfireLimit": 3}
+            **[{"misfire": "skip"}, {"misfire": "once"}, {"misfire": "all", "misfireLimit": 3}][number % 3]}
 
 
 class Ordeal:
@@ -97,10 +98,15 @@ def check_records(records, starts):
 
 def settled_history(fleet, job):
     """The job's records, once none is open and all hosts have the same."""
-    histories = [node.history(job) for node in fleet.nodes]
-    outlines = {frozenset((r["due"], r["outcome"], r["count"], r["node"]) for r in records) for records in histories}
-    is_open = any(record["outcome"] in ("waiting", "running") for record in histories[0])
-    return len(outlines) == 1 and not is_open and histories[0]
+    def unsettled():
+        views = [{(r["due"], r["outcome"], r["count"], r["node"]) for r in node.history(job)} for node in fleet.nodes]
+        agreed = {record for record in set.intersection(*views) if record[1] not in ("waiting", "running")}
+        return {node.name: view - agreed for node, view in zip(fleet.nodes, views) if view != agreed}
+
+    with contextlib.suppress(AssertionError):
+        wait_until(lambda: not unsettled())
+    assert not unsettled(), f"{job}: {unsettled()}"
+    return fleet.nodes[0].history(job)
 
 
 @needs_root
@@ -128,7 +134,7 @@ def test_no_due_time_starts_twice_or_overlaps_and_each_is_accounted_for():
 
         due_times, nodes = 0, []
         for job in JOBS:
-            records = wait_until(lambda: settled_history(fleet, job), f"the hosts to agree on {job}")
+            records = settled_history(fleet, job)
             starts = check_what_was_written(fleet.lines(job))
             nodes += starts.values()
             due_times += check_records(records, starts)
