@@ -74,6 +74,9 @@ void take_step(State& state, Duration step) {
   }
   state.jobs.each([&](Slot& slot) { step_job(state, slot, step); });
   for (const RunId id : state.runs.ids()) step_run(state, *state.runs.find(id), step);
+  // Until the clock has been compared with the database's again.
+  state.fleet.turns.takes_part = false;
+  state.fleet.last_step = state.now.uptime;
   state.submission_hooks.clear();
   state.last_edit += state.last_edit == Instant::min() ? 0us : step;
   if (state.mode != State::Mode::starting) drop_reservations(state);

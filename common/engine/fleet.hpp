@@ -102,6 +102,7 @@ struct Roll {
     std::vector<Peer> peers;
     bool operator==(const Turns&) const = default;
   };
+  Uptime called;  ///< Before the clocks were compared.
   Turns turns;
   /// Jobs, with their version, whose holder has fallen silent and whose lock has run out.
   std::vector<std::pair<std::string, std::int64_t>> abandoned;

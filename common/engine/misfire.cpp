@@ -100,14 +100,14 @@ Passed passed_until(const Slot& slot, Instant until, bool to_run, std::string_vi
 void decide_fates(Passed& passed, const Policy& policy, Instant now) {
   std::int64_t places = policy.misfire == Misfire::all ? policy.misfire_limit : 1;
   const bool several = passed.older || passed.recent.size() > 1;
-  for (auto due = passed.recent.rbegin(); due != passed.recent.rend(); ++due) {
-    if (is_excluded(*due)) {
-      due->fate = Due::Fate::excluded;
-    } else if (places > 0 && may_run(*due, policy, now)) {
-      due->fate = several || now - due->time > on_time ? Due::Fate::runs_late : Due::Fate::runs;
+  std::for_each(passed.recent.rbegin(), passed.recent.rend(), [&](Due& due) {
+    if (is_excluded(due)) {
+      due.fate = Due::Fate::excluded;
+    } else if (places > 0 && may_run(due, policy, now)) {
+      due.fate = several || now - due.time > on_time ? Due::Fate::runs_late : Due::Fate::runs;
       --places;
     }
-  }
+  });
 }
 
 std::optional<std::pair<const Exclusion*, Instant>> exclusion_at(const Trigger& trigger, Instant time) {

@@ -31,7 +31,14 @@ void reread_since(State& state, const std::string& job, Instant time) {
 }
 
 void replan(State& state, std::string_view job) {
-  if (Slot* slot = shared_slot(state, job)) plan(state, *slot);
+  Slot* slot = shared_slot(state, job);
+  if (slot == nullptr) return;
+  plan(state, *slot);
+  // A job's first row is for a host whose clock has passed muster.
+  Share& share = share_of(state, job);
+  if (share.version > 0 || share.standing != Share::Standing::current || !state.fleet.turns.takes_part) return;
+  share.changed = true;
+  offer_soon(state, job);
 }
 
 /// The due times of this host's runs that another host has declared lost since this one last wrote.
@@ -147,7 +154,7 @@ void take_row(State& state, SharedJob& row) {
     share.standing = Share::Standing::current;
     share.version = row.version;
     share.holder.reset();
-    share.changed = true;
+    share.changed = row.version > 0 || !share.untold.empty();
   } else if (row.asked_for ||
              (share.is_known() && row.version > share.version && row.writer != state.memory.member.identity)) {
     adopt_row(state, share, row);
@@ -170,10 +177,32 @@ bool is_superseded(State& state, const Record& record) {
          (share != nullptr && std::ranges::any_of(share->untold, is_same));
 }
 
+/// Forgets what was known of that attempt, except for its number, which the store may not have been able to keep.
+void recognise(Share& share, Record& record) {
+  const auto is_same = [&](const Record& open) { return same_attempt(open, record); };
+  if (const auto open = std::ranges::find_if(share.elsewhere, is_same); open != share.elsewhere.end()) {
+    record.key.id = open->key.id;
+  }
+  std::erase_if(share.elsewhere, is_same);
+  std::erase_if(share.doubted, is_same);
+}
+
+/// Closes the open records that the database no longer has. Their host has seen to any alert.
+void close_doubted(State& state, std::string_view job) {
+  if (find_share(state, job) == nullptr) return;
+  Share& share = share_of(state, job);
+  for (Record& record : std::exchange(share.doubted, {})) {
+    recognise(share, record);
+    record.outcome = Outcome::lost;
+    record.finished = state.now.wall;
+    record.reason = "the fleet's record of its end was pruned while this host was away";
+    state.changes.writes.records.push_back({std::move(record), "", true, true});
+  }
+  state.fleet.gathered = state.changes.writes.records.size();
+}
+
 void follow_record(State& state, Slot& slot, const Record& record) {
-  std::vector<Record>& elsewhere = share_of(state, record.job).elsewhere;
-  std::erase_if(elsewhere, [&](const Record& open) { return same_attempt(open, record); });
-  if (is_open(record.outcome)) elsewhere.push_back(record);
+  if (is_open(record.outcome)) share_of(state, record.job).elsewhere.push_back(record);
   if (!is_open(record.outcome) && !record.finished) {
     slot.remember().gap = record;
   } else if (slot.memory().gap && slot.memory().gap->due < record.due) {
@@ -182,12 +211,13 @@ void follow_record(State& state, Slot& slot, const Record& record) {
   plan(state, slot);
 }
 
-void take_records(State& state, std::vector<SharedRecord> records) {
+void take_records(State& state, std::span<SharedRecord> records) {
   write_runs(state);
   Writes& writes = state.changes.writes;
   std::set<RunKey> written;
   std::map<std::pair<std::string, Instant>, RunId> numbers;
   for (auto& [record, concludes, tentative] : records) {
+    if (find_share(state, record.job) != nullptr) recognise(share_of(state, record.job), record);
     Slot* slot = state.jobs.find(record.job);
     if ((slot != nullptr && !is_shared(state, slot->job)) || is_superseded(state, record)) continue;
     RunId& number = numbers[{record.job, record.due}];
@@ -255,6 +285,7 @@ void Engine::take_roll(Roll roll, Now now) {
   State& state = *state_;
   observe(state, now);
   note_abandoned(state, roll);
+  roll.turns.takes_part = roll.turns.takes_part && roll.called >= state.fleet.last_step;
   if (roll.turns == state.fleet.turns) return;
   if (!state.fleet.turns.takes_part) state.fleet.joined = now.wall;
   state.fleet.turns = std::move(roll.turns);
@@ -266,6 +297,7 @@ std::vector<Enquiry> Engine::take_enquiries() {
   for (const std::string& job : std::exchange(state_->fleet.to_ask, {})) {
     Share& share = share_of(*state_, job);
     share.standing = Share::Standing::asked;
+    share.doubted = share.elsewhere;
     enquiries.push_back({job, share.ask_since});
   }
   return state_->fleet.asked = std::move(enquiries);
@@ -279,9 +311,9 @@ void Engine::take_news(News news, Now now) {
     (void)guarded(state, Stage::load, row.name, [&] { take_row(state, row); });
   }
   settle(state);
-  take_records(state, std::move(news.records));
+  take_records(state, news.records);
   if (!news.bookmark) return;
-  state.fleet.asked.clear();
+  for (const Enquiry& enquiry : std::exchange(state.fleet.asked, {})) close_doubted(state, enquiry.job);
   // Stored with the next write: to read the same news again does no harm.
   state.memory.member.bookmark = *std::move(news.bookmark);
 }

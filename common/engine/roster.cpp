@@ -53,7 +53,8 @@ void take_up_again(Slot& slot, Instant now, std::string_view host) {
 
 void restart_times(State& state, Slot& slot) {
   take_up_again(slot, state.now.wall, state.options.host);
-  if (!is_shared(state, slot.job)) return;
+  // A clock that the fleet has not passed is not to speak for it.
+  if (!is_shared(state, slot.job) || !state.fleet.turns.takes_part) return;
   Instant& accounted = share_of(state, slot.job.name()).accounted;
   accounted = std::max(accounted, state.now.wall - 1us);
 }
@@ -114,6 +115,15 @@ void change_job(State& state, Slot& slot, const Job& job) {
   catch_up(state, slot);
   if (!same) miss_until(state, slot, now);
   if (slot.job.policy().enabled && !job.policy().enabled) cancel_waiting(state, job.name(), "the job was disabled");
+
+  if (is_shared(state, slot.job) && !is_shared(state, job)) {
+    cancel_waiting(state, job.name(), "the job left the cluster");
+    release_hooks(state, job.name(), state.memory.next_id);
+  }
+  // Another host may have had the edit first, and have moved the new triggers on.
+  const bool is_idle = may_claim(state, job.name()) && state.runs.named(RunKind::job, job.name()).empty();
+  if (!same && is_idle && share_of(state, job.name()).standing == Share::Standing::current)
+    ask_again(state, job.name());
 
   JobSnapshot past = snapshot(slot);
   if (slot.job.policy().hooks != job.policy().hooks) {

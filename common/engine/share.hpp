@@ -46,6 +46,7 @@ struct Share {
   std::int64_t setbacks = 0;
   Instant learned = Instant::min();  ///< When the row was last read.
   std::vector<Record> elsewhere;     ///< The open records that no run here stands for.
+  std::vector<Record> doubted;       ///< Those of them that the news being read has yet to mention.
 
   struct Holder {
     std::string identity;
@@ -76,6 +77,7 @@ struct Fleet {
   std::map<std::string, Share, std::less<>> shares;
   Roll::Turns turns;
   Instant joined = Instant::min();  ///< When this host last began to take part.
+  Uptime last_step{};               ///< Of the clock.
   Duration round_trip{};            ///< Of the last offer.
   std::int64_t edition = 0;
   Names to_ask;

@@ -114,7 +114,7 @@ Duration Attendance::steady_lead(Duration least_ahead) {
 }
 
 Attendance::Call Attendance::call_roll(bool ready) {
-  Call call;
+  Call call{.roll = {.called = read_clocks().uptime}};
   const Instant now = beat(ready);
   Duration least_ahead = ahead_;
   for (NodeRow& node : read_nodes(database_, now)) {

@@ -1,5 +1,7 @@
 #include "daemon/cluster/postgres.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -24,6 +26,12 @@ void check_syntax(const std::string& connection_string) {
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
     const std::string_view keyword = option->keyword;
     const std::string_view value = option->val != nullptr ? option->val : "";
+    if (keyword != "password" && absl::StrContains(absl::AsciiStrToLower(std::string{value}), "password=")) {
+      throw std::runtime_error{
+          fmt::format("in cluster.postgres, the value of {} runs into the password; "
+                      "give each key a value, and put blanks between them",
+                      keyword)};
+    }
     // The rest of a password has been taken for something else.
     const bool is_address = keyword == "host" || keyword == "port" || keyword == "dbname";
     if (is_address && connection_string.starts_with("postgres") && value.find('@') != std::string_view::npos) {
@@ -95,11 +103,14 @@ bool Postgres::await(short events, Duration wait) {
 }
 
 PostgresRow Postgres::next_result(Duration wait) {
+  const Uptime deadline = read_clocks().uptime + wait;
   while (true) {
     const int unsent = LIBPQ(PQflush)(connection_.get());
     check(unsent + 1);
     if (unsent == 0 && LIBPQ(PQisBusy)(connection_.get()) == 0) break;
-    if (!await(unsent == 0 ? POLLIN : POLLIN | POLLOUT, wait)) fail("no answer for " + format_duration(wait));
+    if (!await(unsent == 0 ? POLLIN : POLLIN | POLLOUT, deadline - read_clocks().uptime)) {
+      fail("no answer for " + format_duration(wait));
+    }
   }
   PostgresRow result{LIBPQ(PQgetResult)(connection_.get())};
   if (result && LIBPQ(PQresultStatus)(result.result_.get()) == PGRES_FATAL_ERROR) {

@@ -178,6 +178,30 @@ def test_a_new_host_gets_the_history_and_repeats_nothing(fleet):
     assert len(fleet.lines("daily")) == 1 and len(fleet.lines("once")) == 2
 
 
+def test_an_edit_that_reaches_the_hosts_one_by_one_runs_a_delay_once(fleet):
+    fleet.start(job("daily", fixedDelay="24h"), job("tick", fixedRate="100ms"))
+    fleet["a"].wait_for("daily", "succeeded")
+    for node in fleet.nodes:
+        node.write(node.jobs_dir / "jobs.json", (node.jobs_dir / "jobs.json").read_text().replace("24h", "12h"))
+        node.rpc("reload")
+        node.wait_for("daily", "succeeded", 2)
+        fleet.wait_for_lines("tick", len(fleet.lines("tick")) + 8)
+    assert len(fleet.lines("daily")) == 2
+
+
+def test_a_run_whose_end_was_pruned_does_not_stay_open_on_a_host_that_was_away(fleet):
+    fleet.start(job("slow", UNTIL_TOLD, fixedDelay="24h"))
+    runner = fleet[fleet.wait_for_lines("slow")[0][1]]
+    away = fleet.others(runner)[0]
+    away.wait_for("slow", "running")
+    away.stop()
+    (fleet.scratch / "go").touch()
+    wait_until(lambda: fleet.server.sql("DELETE FROM schedulerd_runs WHERE outcome = 'succeeded' RETURNING job"))
+    fleet.start_node(away)
+    assert "pruned" in away.wait_for("slow", "lost")[0]["reason"]
+    assert away.rpc("list")[0]["state"] == "scheduled"
+
+
 def test_shared_records_are_pruned(fleet):
     node = fleet["a"]
     node.write_settings(cluster=node.cluster, history={"runsPerJob": 5})
@@ -200,6 +224,7 @@ def test_shared_records_are_pruned(fleet):
 @pytest.mark.parametrize("postgres, cause", [
     ("{address}x", "password authentication failed"),
     (f"host=db password=two {PASSWORD}", "no connection string"),
+    (f"host=/nowhere;password={PASSWORD}", "runs into the password"),
     (f"postgresql://fleet:a@{PASSWORD}@/fleet", "%40"),
     ("{address}", "upgrade"),
 ])

@@ -39,7 +39,7 @@ class FleetTrial {
   explicit FleetTrial(std::uint64_t seed) : dice_(seed) {
     jobs_ = {random_cluster_job(dice_, 0), random_cluster_job(dice_, 1)};
     for (const char* name : {"a", "b", "c"}) {
-      const Duration lead = dice_.pick<Duration>({0s, 0s, 1500ms});
+      const auto lead = dice_.pick<Duration>({0s, 0s, 1500ms});
       const std::size_t index = nodes_.size();
       VirtualNode& node = nodes_.emplace_back(
           name, database_, now_ + lead, [this, index](const Launch& launch) { return check_launch(index, launch); });

@@ -116,6 +116,7 @@ void VirtualNode::move_news(Instant now) {
     });
     Roll roll = database_.call_roll(*member_, now, now - connected_ >= deadly_silence);
     roll.turns.lead = lead;
+    roll.called = Simulation::now().uptime;
     command([&](Engine& engine, Now own) {
       engine.take_news(*std::exchange(news_, std::nullopt), own);
       engine.take_roll(std::move(roll), own);

@@ -15,13 +15,13 @@ std::int64_t runs_that(const Totals& totals, Outcome outcome) { return totals.ru
 
 std::vector<RunId> ids_that_match(const std::vector<Record>& all, const HistoryQuery& query) {
   std::vector<RunId> found;
-  for (auto record = all.rbegin(); record != all.rend(); ++record) {
-    const Instant latest = record->finished.value_or(record->started.value_or(record->due));
-    const bool hidden = record->cause == Cause::hook && is_open(record->outcome);
-    if (!hidden && (query.job.empty() || record->job == query.job) &&
-        (query.owner.empty() || owner_of(record->job) == query.owner) &&
-        (!query.failed || is_failure(record->outcome)) && latest >= query.since) {
-      found.push_back(record->key.id);
+  for (const Record& record : std::vector(all.rbegin(), all.rend())) {
+    const Instant latest = record.finished.value_or(record.started.value_or(record.due));
+    const bool hidden = record.cause == Cause::hook && is_open(record.outcome);
+    if (!hidden && (query.job.empty() || record.job == query.job) &&
+        (query.owner.empty() || owner_of(record.job) == query.owner) && (!query.failed || is_failure(record.outcome)) &&
+        latest >= query.since) {
+      found.push_back(record.key.id);
     }
   }
   return found;
