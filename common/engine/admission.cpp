@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/engine/ledger.hpp"
 #include "common/engine/lifecycle.hpp"
 
 namespace schedulerd {
@@ -15,6 +16,7 @@ struct Company {
   std::vector<Run*> behind;
   std::vector<Run*> retrying;
   bool has_backlog = false;
+  std::int64_t elsewhere = 0;  ///< On other hosts.
 };
 
 Company company_of(State& state, std::string_view job) {
@@ -24,17 +26,23 @@ Company company_of(State& state, std::string_view job) {
     (run->is_active() ? company.active : waiting).push_back(run);
     company.has_backlog |= run->backlog && run->phase != Run::Phase::delayed;
   }
+  if (const Share* share = find_share(state, job)) company.elsewhere = std::ssize(share->elsewhere);
   return company;
 }
 
 enum class Verdict { go, wait, replace };
 
 Result<Verdict> judge(const Company& company, const Policy& policy, const Candidate& request) {
+  const std::int64_t instances = std::ssize(company.active) + company.elsewhere;
+  if (!request.forced && request.overlap == Overlap::allow && company.elsewhere > 0 &&
+      instances >= policy.max_instances) {
+    return Error{fmt::format("the hosts had {} runs of it (maxInstances)", instances)};
+  }
   if (request.forced || (company.active.empty() && company.behind.empty())) return Verdict::go;
   const Run& obstacle = company.active.empty() ? *company.behind.front() : *company.active.front();
   const auto refusal = [&](std::string_view more) {
     const bool running = obstacle.is_live();
-    return Error{fmt::format("run {} was still {}{}", obstacle.id(), running ? "running" : "waiting", more)};
+    return Error{fmt::format("{} was still {}{}", run_label(obstacle.record), running ? "running" : "waiting", more)};
   };
   // A due time that comes while a backlog is worked off takes its turn, or it would be the only one not to run.
   if (request.backlog || (company.has_backlog && request.cause != Cause::manual)) {
@@ -70,11 +78,12 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
 
   Run& run = open_run(state, slot.job, request.cause, request.due);
   const RunId id = run.id();
+  const std::string label = run_label(run.record);
   run.backlog = request.backlog;
   run.forced = request.forced;
   run.paces = request.paces;
   if (request.spared) run.leave = Run::Leave::spared;
-  for (Run* other : company.retrying) supersede(state, *other, id);
+  for (Run* other : company.retrying) supersede(state, *other, label);
   if (*verdict == Verdict::go) {
     run.reserved = request.reserved && slot.job.policy().pool.empty();
     enqueue(state, run);
@@ -82,7 +91,7 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
   }
   hold(state, run);
   if (*verdict == Verdict::replace) {
-    const std::string reason = fmt::format("replaced by run {}", id);
+    const std::string reason = "replaced by " + label;
     for (Run* other : company.behind) stop(state, *other, Outcome::skipped, reason);
     for (Run* other : company.active) stop(state, *other, Outcome::skipped, reason);
   }

@@ -96,6 +96,7 @@ void fields(Is<SharedRecord> auto& shared, auto field) {
   fields(shared.record, field);
   field("concludes", shared.concludes);
   field("tentative", shared.tentative);
+  field("withdrawn", shared.withdrawn);
 }
 
 void fields(Is<Ousting> auto& ousting, auto field) {

@@ -23,6 +23,7 @@ struct SharedRecord {
   Record record;
   bool concludes = false;
   bool tentative = false;  ///< It stands only if the claim that it goes with is won.
+  bool withdrawn = false;  ///< A retry that will not come after all: every host deletes its record.
 };
 
 /// A job's latest pause or resume. Any host may set it, whoever holds the job.

@@ -55,6 +55,10 @@ void record_gap(State& state, Slot& slot, DueSpan span, Cause cause, Outcome out
   state.save(slot);
 }
 
+std::string run_label(const Record& record) {
+  return fmt::format("{}{}run {}", record.node, record.node.empty() ? "" : "'s ", record.key.id);
+}
+
 void notify(State& state, Notice::Level level, std::string_view job, RunId run, std::string_view text) {
   if (state.options.rehearsal) return;
   const std::string line = job.empty() ? std::string{text} : fmt::format("{}: {}", job, text);

@@ -24,6 +24,9 @@ Record new_record(State& state, std::string_view job, Cause cause, Instant due);
 /// Accounts for due times that do not run. They join the job's last such record if nothing lies between.
 void record_gap(State& state, Slot& slot, DueSpan span, Cause cause, Outcome outcome, std::string reason);
 
+/// "run 7" or, in words that other hosts will read too, "web1's run 7".
+std::string run_label(const Record& record);
+
 void notify(State& state, Notice::Level level, std::string_view job, RunId run, std::string_view text);
 
 /// Logs how an attempt ended; a failure's line has the end of its output.

@@ -221,15 +221,15 @@ void stop(State& state, Run& run, Outcome unlaunched, std::string reason) {
 }
 
 void give_up_retry(State& state, Run& run, const std::string& reason) {
-  state.changes.writes.dropped.push_back(run.record.key);
+  withdraw_record(state, run.record);
   const std::unique_ptr<Attempt> last = std::move(run.previous);
   run.record = std::move(last->record);
   run.record.reason += run.record.reason.empty() ? reason : "; " + reason;
   conclude(state, run, std::move(last->output_tail));
 }
 
-void supersede(State& state, Run& run, RunId successor) {
-  give_up_retry(state, run, fmt::format("run {} superseded its retry", successor));
+void supersede(State& state, Run& run, const std::string& successor) {
+  give_up_retry(state, run, successor + " superseded its retry");
 }
 
 void holds_up(State& state, Run& run, Instant since) {

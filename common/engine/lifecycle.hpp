@@ -44,7 +44,7 @@ void stop(State& state, Run& run, Outcome unlaunched, std::string reason);
 
 /// Ends a run whose retry still waits, with the outcome of its last attempt.
 void give_up_retry(State& state, Run& run, const std::string& reason);
-void supersede(State& state, Run& run, RunId successor);
+void supersede(State& state, Run& run, const std::string& successor);
 
 /// Notes that a launched run keeps its job's next run from starting, from `since` on.
 void holds_up(State& state, Run& run, Instant since);

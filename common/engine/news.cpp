@@ -216,10 +216,14 @@ void take_records(State& state, std::span<SharedRecord> records) {
   Writes& writes = state.changes.writes;
   std::set<RunKey> written;
   std::map<std::pair<std::string, Instant>, RunId> numbers;
-  for (auto& [record, concludes, tentative] : records) {
+  for (auto& [record, concludes, tentative, withdrawn] : records) {
     if (find_share(state, record.job) != nullptr) recognise(share_of(state, record.job), record);
     Slot* slot = state.jobs.find(record.job);
     if ((slot != nullptr && !is_shared(state, slot->job)) || is_superseded(state, record)) continue;
+    if (withdrawn) {
+      if (record.key.id != 0) writes.dropped.push_back(record.key);
+      continue;
+    }
     RunId& number = numbers[{record.job, record.due}];
     if (number == 0) number = record.key.id != 0 ? record.key.id : state.memory.next_id++;
     record.key.id = number;

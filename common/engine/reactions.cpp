@@ -146,7 +146,7 @@ void count_outcome(State& state, Slot& slot, const Record& record) {
     JobMemory& memory = slot.remember();
     ++memory.failures;
     memory.missed.clear();
-    memory.failing = fmt::format("run {} {}", record.key.id, describe(record));
+    memory.failing = fmt::format("{} {}", run_label(record), describe(record));
     if (slot.job.policy().on_error == OnError::pause && !memory.pause) {
       pause_job(state, slot, {.by = "onError", .reason = memory.failing, .since = state.now.wall});
     }

@@ -43,7 +43,7 @@ void adopt_unrecorded(State& state, const KnownRun& known) {
       pass_over(state, *slot, known.due);
       run.paces = hold_delays(*slot, known.due);
       for (Run* earlier : state.runs.of(RunKind::job, known.job)) {
-        if (earlier->phase == Run::Phase::delayed) supersede(state, *earlier, known.key.id);
+        if (earlier->phase == Run::Phase::delayed) supersede(state, *earlier, run_label(run.record));
       }
       plan(state, *slot);
     }

@@ -130,12 +130,14 @@ void change_job(State& state, Slot& slot, const Job& job) {
     past.memory.hook_memory.hooks.clear();
     past.memory.hook_failure.clear();
   }
+  const bool joins_fleet = !is_shared(state, slot.job) && is_shared(state, job);
   state.jobs.replace(slot, job);
   carry_over(slot, std::move(past), now);
   redefine_runs(state, job.name(), job);
   state.save(slot);
   load(state, slot, [&] {
     if (!same) restart_times(state, slot);
+    if (joins_fleet && slot.memory().pause) pause_job(state, slot, *slot.memory().pause);
     release_delays(state, slot, now);
   });
 }

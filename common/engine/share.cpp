@@ -69,10 +69,17 @@ void gather_records(State& state) {
     Share& share = share_of(state, record.job);
     share.changed = true;
     offer_soon(state, record.job);
-    // The record of a retry that waits may yet be dropped.
-    if (record.outcome == Outcome::waiting && record.key.attempt > 1) continue;
     share.untold.push_back({record, written[next].concludes, !is_fact(state, record)});
   }
+}
+
+void withdraw_record(State& state, Record record) {
+  state.changes.writes.dropped.push_back(record.key);
+  if (record.node.empty()) return;
+  gather_records(state);
+  record.outcome = Outcome::skipped;
+  offer_soon(state, record.job);
+  share_of(state, record.job).untold.push_back({.record = record, .withdrawn = true});
 }
 
 void save_shares(State& state) {

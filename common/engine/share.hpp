@@ -105,6 +105,9 @@ bool may_claim(const State& state, std::string_view job);
 /// Notes the new records of cluster jobs as untold.
 void gather_records(State& state);
 
+/// Deletes the record of a retry that waits, from the store and for the fleet.
+void withdraw_record(State& state, Record record);
+
 void save_shares(State& state);
 /// Takes the rows of shares out of `stored`.
 void restore_shares(State& state, Stored& stored);

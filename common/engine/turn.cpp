@@ -14,8 +14,7 @@ namespace {
 /// Time for a host to claim, and for the next in line to hear of it.
 constexpr Duration turn_length = 250ms;
 constexpr int most_turns = 4;
-/// Lets a holder reboot without losing its waiting runs, if nothing else is due.
-constexpr Duration patience_with_holder = 5min;
+constexpr Duration most_patience = 5min;
 
 /// How many hosts come before this one. They agree on the order without a word, and it differs for each due time.
 int place_in_line(const State& state, std::string_view job, Instant due) {
@@ -32,10 +31,13 @@ bool is_orphan(const State& state, const Share& share, const Record& record) {
   return !share.holder && record.node == state.memory.member.name;
 }
 
+/// If nothing else is due. Without a lock to go by, the holder gets as long as one run may take to come back.
 Instant takeover_time(const Slot& slot, const Share& share) {
   const bool lock_ran_out =
       is_exclusive(slot.job) && std::ranges::count(share.elsewhere, Outcome::running, &Record::outcome) > 0;
-  return *share.holder->gone_since + (lock_ran_out ? 0us : patience_with_holder);
+  const Process& process = slot.job.profile().process;
+  const Duration patience = std::min(process.timeout.value_or(most_patience), most_patience);
+  return *share.holder->gone_since + (lock_ran_out ? 0us : patience);
 }
 
 void lose(State& state, const Slot& slot, const Record& record) {

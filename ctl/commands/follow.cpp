@@ -38,7 +38,7 @@ std::string output_in(const Json& notification) {
 
 int await_run(Invocation& call, std::int64_t run) {
   const auto to_stderr = [](std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stderr); };
-  const Json record = follow_run(call, {{"run", run}}, call.json ? OutputSink{to_stderr} : print);
+  const Json record = follow_run(call, {{"run", run}, {"anyNode", true}}, call.json ? OutputSink{to_stderr} : print);
   if (call.json) call.print_json(record);
   return status_of_run(record_from(record));
 }

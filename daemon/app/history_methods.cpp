@@ -158,7 +158,9 @@ Task<Status> show_logs(Session& session) {
   // A power cut can leave a file under its number, from a run of which no record was written.
   const bool may_be_retried = is_failure(record->outcome) && record->outcome != Outcome::lost;
   if (!record->started && !is_open(record->outcome) && !may_be_retried) co_return session.reply(to_json(*record));
-  if (!record->node.empty() && session.cluster.is_configured() && record->node != session.cluster.node()) {
+  const bool is_elsewhere =
+      !record->node.empty() && session.cluster.is_configured() && record->node != session.cluster.node();
+  if (is_elsewhere && !session.param("anyNode").flag()) {
     co_return Error{fmt::format("the output of run {} is on node {}", record->key.id, printable(record->node)),
                     fmt::format("ask there; \"schedctl why {} {}\" gives the number that it has on that host",
                                 record->job, format_utc(record->due))};
@@ -204,7 +206,7 @@ std::vector<Method> history_methods() {
       {"history", list_history, {{"job", text}, {"failed", flag}, {"since", text}, {"limit", number}}},
       {"logs",
        show_logs,
-       {{"job", text}, {"run", number}, {"attempt", number}, {"offset", number}, {"follow", flag}},
+       {{"job", text}, {"run", number}, {"attempt", number}, {"offset", number}, {"follow", flag}, {"anyNode", flag}},
        notifying},
       {"events", stream_events, {}, notifying},
   };

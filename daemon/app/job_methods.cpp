@@ -69,6 +69,16 @@ Task<Status> inspect_job(Session& session) {
   co_return session.reply(*std::move(summary));
 }
 
+/// "alice/backup" as an administrator's job "alice.backup", which still runs as alice.
+Job disowned(const Job& job) {
+  if (owner_of(job.name()).empty()) return job;
+  Definition definition = job.definition();
+  std::ranges::replace(definition.name, '/', '.');
+  for (Trigger& trigger : definition.profile.triggers) std::ranges::replace(trigger.after_job, '/', '.');
+  definition.profile.policy.pool.clear();
+  return Job{definition};
+}
+
 Task<Status> export_jobs(Session& session) {
   const Result<Words> names = co_await select_jobs(session, Unselected::all);
   if (!names) co_return names.error();
@@ -81,7 +91,8 @@ Task<Status> export_jobs(Session& session) {
     }
     std::string items;
     co_await session.bulk.worker.run([&] {
-      for (const Job& job : jobs) append_item(items, to_json(job, defaults.get()));
+      for (const Job& job : jobs)
+        append_item(items, to_json(session.caller.is_guest() ? job : disowned(job), defaults.get()));
     });
     co_await list.add(std::move(items));
   }

@@ -53,6 +53,8 @@ def test_each_user_has_names_of_their_own(shared):
         assert shared.run("backup", user=user)["job"] == "backup"
         assert shared.output(user=user, job="backup").decode() == f"{user}\n"
     assert [summary["name"] for summary in shared.rpc("list")] == [f"{ALICE}/backup", "roots", f"{BOB}/backup"]
+    exported = [(job["name"], job.get("user")) for job in shared.rpc("export")["jobs"]]
+    assert exported == [(f"{ALICE}.backup", ALICE), ("roots", None), (f"{BOB}.backup", BOB)]
     with pytest.raises(Refused, match="may not use"):
         shared.rpc("list", user=STRANGER)
 

@@ -116,6 +116,32 @@ def test_a_dead_hosts_run_is_lost_when_its_lock_runs_out_and_alerts_once(fleet):
     assert len(fleet.lines("alerts")) == 1
 
 
+def test_a_dead_hosts_waiting_retry_is_lost_and_alerts(fleet):
+    fleet.start(job("flaky", NOTE + "; exit 1", fixedDelay="1h", timeout="2s", retry={"attempts": 2, "delays": "1h"},
+                    onFailure={"command": "echo $NODE >> alerts"}))
+    dead = fleet[fleet.wait_for_lines("flaky")[0][1]]
+    witness = fleet.others(dead)[0]
+    witness.wait_for("flaky", "waiting")
+    dead.kill()
+    assert witness.wait_for("flaky", "lost")[0]["attempt"] == 2
+    assert len(fleet.wait_for_lines("alerts")) == 1 and witness.rpc("list")[0]["next"]
+
+
+def test_max_instances_and_a_pause_from_before_hold_across_hosts(fleet):
+    jobs = job("many", UNTIL_TOLD, triggers=[], overlap="allow", maxInstances=2), job("held", cron="@daily")
+    fleet.start(jobs[0], {**jobs[1], "scope": "host"})
+    fleet["a"].rpc("pause", jobs=["held"])
+    fleet.write_jobs(*jobs)
+    wait_until(lambda: fleet["c"].rpc("list", jobs=["held"])[0]["state"] == "paused")
+
+    for count, node in enumerate(fleet.nodes[:2], 1):
+        node.rpc("run", job="many")
+        fleet["c"].wait_for("many", "running", count)
+    assert "maxInstances" in fleet["c"].ctl("run", "many", status=1).stderr
+    (fleet.scratch / "go").touch()
+    assert fleet["c"].ctl_json("wait", fleet["c"].history("many")[0]["id"])["node"] == "a"
+
+
 def test_without_the_database_only_host_jobs_run_and_misfire_then_applies_once(fleet):
     fleet.start(job("tick", fixedRate="200ms", misfire="once"), job("slow", UNTIL_TOLD, fixedDelay="1h"),
                 job("local", fixedRate="100ms", scope="host"))

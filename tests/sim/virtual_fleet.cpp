@@ -78,7 +78,8 @@ Roll VirtualDatabase::call_roll(const Member& member, Instant now, bool tell_aba
 std::vector<Record> VirtualDatabase::records(std::string_view job) const {
   std::vector<Record> found;
   for (const auto& entry : runs_) {
-    if (entry.second.value.record.job == job) found.push_back(entry.second.value.record);
+    if (entry.second.value.record.job == job && !entry.second.value.withdrawn)
+      found.push_back(entry.second.value.record);
   }
   return found;
 }
