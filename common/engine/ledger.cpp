@@ -38,8 +38,8 @@ Record new_record(State& state, std::string_view job, Cause cause, Instant due) 
 
 void record_gap(State& state, Slot& slot, DueSpan span, Cause cause, Outcome outcome, std::string reason) {
   std::optional<Record>& gap = slot.remember().gap;
-  const bool joins =
-      gap && gap->outcome == outcome && gap->reason == reason && span.first > gap->last_due.value_or(gap->due);
+  const bool joins = gap && gap->key.id != 0 && gap->outcome == outcome && gap->reason == reason &&
+                     span.first > gap->last_due.value_or(gap->due);
   if (joins) {
     gap->count += span.count;
   } else {

@@ -23,13 +23,6 @@ Slot* shared_slot(State& state, std::string_view job) {
 
 bool has_known_end(const Record& record) { return !is_open(record.outcome) && record.outcome != Outcome::lost; }
 
-void reread_since(State& state, const std::string& job, Instant time) {
-  std::optional<Instant>& since = share_of(state, job).ask_since;
-  since = std::min(since.value_or(time), time);
-  state.fleet.unsaved.insert(job);
-  ask_again(state, job);
-}
-
 void replan(State& state, std::string_view job) {
   Slot* slot = shared_slot(state, job);
   if (slot == nullptr) return;
@@ -103,7 +96,13 @@ void take_back_records(State& state, const std::string& job, Share& share) {
     since = std::min(since.value_or(record.due), record.due);
   }
   std::erase_if(share.untold, [](const SharedRecord& shared) { return shared.tentative; });
-  if (since) reread_since(state, job, *since);
+  if (!since) return;
+  share.ask_since = std::min(share.ask_since.value_or(*since), *since);
+  ask_again(state, job);
+  if (Slot* slot = state.jobs.find(job)) {
+    slot->remember().gap.reset();
+    state.save(*slot);
+  }
 }
 
 void adopt_row(State& state, Share& share, const SharedJob& row) {
@@ -143,13 +142,8 @@ void take_row(State& state, SharedJob& row) {
   if (find_share(state, row.name) == nullptr) return;
   Share& share = share_of(state, row.name);
   row.asked_for = row.asked_for && share.standing == Share::Standing::asked;
-  if (row.asked_for) {
-    if (std::exchange(share.ask_since, std::nullopt) || shared_slot(state, row.name) == nullptr) {
-      state.fleet.unsaved.insert(row.name);
-    }
-    // The database may have lost its latest writes.
-    share.pause_version = std::min(share.pause_version, row.pause.version);
-  }
+  // The database may have lost its latest writes.
+  if (row.asked_for) share.pause_version = std::min(share.pause_version, row.pause.version);
   if (row.asked_for && is_own_work(state, share, row)) {
     share.standing = Share::Standing::current;
     share.version = row.version;
@@ -187,10 +181,14 @@ void recognise(Share& share, Record& record) {
   std::erase_if(share.doubted, is_same);
 }
 
-/// Closes the open records that the database no longer has. Their host has seen to any alert.
-void close_doubted(State& state, std::string_view job) {
+/// All that was asked about the job has come.
+void close_enquiry(State& state, const std::string& job) {
   if (find_share(state, job) == nullptr) return;
   Share& share = share_of(state, job);
+  if (share.is_known() && (std::exchange(share.ask_since, std::nullopt) || shared_slot(state, job) == nullptr)) {
+    state.fleet.unsaved.insert(job);
+  }
+  // The database no longer has these. Their host has seen to any alert.
   for (Record& record : std::exchange(share.doubted, {})) {
     recognise(share, record);
     record.outcome = Outcome::lost;
@@ -203,11 +201,7 @@ void close_doubted(State& state, std::string_view job) {
 
 void follow_record(State& state, Slot& slot, const Record& record) {
   if (is_open(record.outcome)) share_of(state, record.job).elsewhere.push_back(record);
-  if (!is_open(record.outcome) && !record.finished) {
-    slot.remember().gap = record;
-  } else if (slot.memory().gap && slot.memory().gap->due < record.due) {
-    slot.remember().gap.reset();
-  }
+  if (slot.memory().gap && slot.memory().gap->due == record.due) slot.remember().gap->key = record.key;
   plan(state, slot);
 }
 
@@ -261,7 +255,7 @@ bool match_stored(SharedRecord& shared, std::span<const Record> stored) {
   for (const Record& own : stored) {
     shared.record.key.id = own.key.id;
     if (own.key != shared.record.key || !has_known_end(own)) continue;
-    if (own.started && !has_known_end(shared.record)) return false;
+    if ((own.finished && !has_known_end(shared.record)) || own.count > shared.record.count) return false;
     shared.concludes = false;
   }
   return true;
@@ -278,9 +272,6 @@ void Engine::fleet_lost(Now now) {
   State& state = *state_;
   observe(state, now);
   state.fleet.turns = {};
-  for (const auto& [job, since] : std::exchange(state.fleet.asked, {})) {
-    if (since) reread_since(state, job, *since);
-  }
   for (const auto& entry : state.fleet.shares) lose_touch(state, entry.first);
   settle(state);
 }
@@ -317,7 +308,7 @@ void Engine::take_news(News news, Now now) {
   settle(state);
   take_records(state, news.records);
   if (!news.bookmark) return;
-  for (const Enquiry& enquiry : std::exchange(state.fleet.asked, {})) close_doubted(state, enquiry.job);
+  for (const Enquiry& enquiry : std::exchange(state.fleet.asked, {})) close_enquiry(state, enquiry.job);
   // Stored with the next write: to read the same news again does no harm.
   state.memory.member.bookmark = *std::move(news.bookmark);
 }

@@ -22,9 +22,7 @@ std::string shared_state(const State& state, const std::string& job, const Share
   } else if (const auto vanished = state.vanished.find(job); vanished != state.vanished.end()) {
     shared.job = decode_job(job, vanished->second.state);
   }
-  // These two have places of their own in the database.
-  shared.job.memory.pause.reset();
-  shared.job.memory.gap.reset();
+  shared.job.memory.pause.reset();  // It has a row of its own.
   return encode_shared(shared);
 }
 

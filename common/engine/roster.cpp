@@ -207,6 +207,11 @@ void take_shared_state(State& state, Slot& slot, JobSnapshot shared, const Share
   }
   const JobMemory own = std::exchange(slot.remember(), std::move(shared.memory));
   JobMemory& memory = slot.remember();
+  if (memory.gap) {
+    // Until the record comes as news, this host may not know its own number for it.
+    memory.gap->key.id = own.gap && own.gap->due == memory.gap->due ? own.gap->key.id : 0;
+    memory.gap->job = slot.job.name();
+  }
   memory.since = own.since;
   memory.hook_failure = own.hook_failure;
   memory.fault = own.fault;

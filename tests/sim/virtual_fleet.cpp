@@ -108,22 +108,32 @@ void VirtualNode::move_news(Instant now) {
     command([&](Engine& engine, Now) { news_ = database_.news(*member_, engine.take_enquiries()); });
     member_->bookmark = *news_->bookmark;
   } else {
-    std::erase_if(news_->records, [&](SharedRecord& shared) {
-      std::vector<Record> stored;
-      std::ranges::copy_if(records(), std::back_inserter(stored), [&](const Record& own) {
-        return own.due == shared.record.due && own.job == shared.record.job && own.cause != Cause::hook;
-      });
-      return !match_stored(shared, stored);
-    });
-    Roll roll = database_.call_roll(*member_, now, now - connected_ >= deadly_silence);
-    roll.turns.lead = lead;
-    roll.called = Simulation::now().uptime;
-    command([&](Engine& engine, Now own) {
-      engine.take_news(*std::exchange(news_, std::nullopt), own);
-      engine.take_roll(std::move(roll), own);
-    });
-    caught_up_ = true;
+    take_piece_of_news(now);
   }
+}
+
+/// Much smaller pieces than the real ones, so that decisions often fall between them.
+void VirtualNode::take_piece_of_news(Instant now) {
+  std::vector<SharedRecord>& rest = news_->records;
+  const auto end = rest.begin() + std::min<std::ptrdiff_t>(std::ssize(rest), 2);
+  News piece{std::exchange(news_->jobs, {}), {rest.begin(), end}, end == rest.end() ? news_->bookmark : std::nullopt};
+  rest.erase(rest.begin(), end);
+  std::erase_if(piece.records, [&](SharedRecord& shared) {
+    std::vector<Record> stored;
+    std::ranges::copy_if(records(), std::back_inserter(stored), [&](const Record& own) {
+      return own.due == shared.record.due && own.job == shared.record.job && own.cause != Cause::hook;
+    });
+    return !match_stored(shared, stored);
+  });
+  command([&](Engine& engine, Now own) { engine.take_news(std::move(piece), own); });
+  if (!rest.empty()) return;
+
+  news_.reset();
+  caught_up_ = true;
+  Roll roll = database_.call_roll(*member_, now, now - connected_ >= deadly_silence);
+  roll.called = Simulation::now().uptime;
+  roll.turns.lead = lead;
+  command([&](Engine& engine, Now own) { engine.take_roll(std::move(roll), own); });
 }
 
 void VirtualNode::cut_line() {

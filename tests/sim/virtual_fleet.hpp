@@ -53,6 +53,8 @@ class VirtualNode : public Simulation {
   Duration lead{};  ///< Of its clock.
 
  private:
+  void take_piece_of_news(Instant now);
+
   std::string name_;
   VirtualDatabase& database_;
   std::optional<Member> member_;
