@@ -31,7 +31,7 @@ WITH asked AS (
     SELECT job COLLATE "C", true FROM asked UNION ALL SELECT job, false FROM new_jobs WHERE writer <> $1
   ) AS each_name (job, asked_for) GROUP BY job
 ), runs AS (
-  SELECT job, due, attempt, record FROM new_runs WHERE writer <> $1
+  SELECT job, due, attempt, record FROM new_runs WHERE writer <> $1 OR $5
   UNION SELECT run.* FROM asked, LATERAL (
     SELECT job, due, attempt, record FROM schedulerd_runs WHERE job = asked.job AND outcome IN ('waiting', 'running')
     UNION ALL SELECT job, due, attempt, record FROM schedulerd_runs WHERE job = asked.job AND due >= asked.since
@@ -53,7 +53,7 @@ enum NewsKind : std::uint8_t { job_row = 1, run_row, bookmark_row };
 }  // namespace
 
 Newsreader::Newsreader(Postgres& database, const Member& member)
-    : database_(database), identity_(member.identity), bookmark_(member.bookmark), patience_(patience_with_backlog) {
+    : database_(database), identity_(member.identity), bookmark_(member.bookmark) {
   constexpr const char* is_past = "SELECT split_part($1, ' ', 1)::xid8 < pg_snapshot_xmax(pg_current_snapshot())";
   if (bookmark_.empty() || !database.run(is_past, {bookmark_}).flag()) bookmark_ = "1 {}";
   // Nothing that this connection writes is worth a sync.
@@ -64,15 +64,16 @@ void Newsreader::ask(std::span<const Enquiry> enquiries) {
   Json::Array asked;
   for (const Enquiry& enquiry : enquiries)
     asked.emplace_back(Json::Object{{"job", enquiry.job}, {"since", enquiry.since}});
+  // The first reading has this host's own records too: it may have died before its store had them.
   const std::size_t blank = bookmark_.find(' ');
-  database_.send(news_statement,
-                 {identity_, bookmark_.substr(0, blank), bookmark_.substr(blank + 1), Json{std::move(asked)}.dump()});
+  database_.send(news_statement, {identity_, bookmark_.substr(0, blank), bookmark_.substr(blank + 1),
+                                  Json{std::move(asked)}.dump(), is_first_ ? "t" : "f"});
 }
 
 News Newsreader::next_piece() {
   News news;
   while (news.bookmark || news.jobs.size() + news.records.size() < rows_in_a_piece) {
-    PostgresRow row = database_.next_row(patience_);
+    PostgresRow row = database_.next_row(is_first_ ? patience_with_backlog : Postgres::patience);
     if (!row) break;
     const std::int64_t kind = row.number();
     std::string job = row.text();
@@ -85,7 +86,7 @@ News Newsreader::next_piece() {
                            SharedPause{row.number(), row.text()}, row.flag()});
     } else {
       news.bookmark = bookmark_ = std::move(text);
-      patience_ = Postgres::patience;
+      is_first_ = false;
     }
   }
   return news;

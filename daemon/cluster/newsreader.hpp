@@ -22,7 +22,7 @@ class Newsreader {
   Postgres& database_;
   std::string identity_;
   std::string bookmark_;
-  Duration patience_;
+  bool is_first_ = true;
 };
 
 }  // namespace schedulerd
