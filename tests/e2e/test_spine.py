@@ -186,7 +186,7 @@ def test_a_daemon_waits_a_moment_for_one_that_is_dying(daemon):
     daemon.launch()
     wait_until(lambda: has_open(daemon.pid, daemon.state_dir))
     os.close(lock)
-    wait_until(daemon.socket.exists)
+    daemon.wait_for_answer()
 
 
 def test_a_corrupt_store_is_left_untouched(daemon):

@@ -169,7 +169,8 @@ class Fleet(contextlib.ExitStack):
         for node in self.nodes:
             node.launch(env={"NODE": node.name})
         for node in self.nodes:
-            wait_until(lambda: node.socket.exists() and len(node.living_nodes()) == 3, f"{node.name} to see all")
+            node.wait_for_answer()
+            wait_until(lambda: len(node.living_nodes()) == 3, f"{node.name} to see all")
 
     def lines(self, file):
         """What jobs have written to that file, each line split into words."""

@@ -202,12 +202,15 @@ class Daemon:
 
     def start(self, *arguments, **options):
         """`launch`, and then waits until it answers."""
+        self.launch(*arguments, **options)
+        return self.wait_for_answer()
+
+    def wait_for_answer(self):
         def answers():
             assert self.process.poll() is None, f"the daemon exited with {self.wait()}:\n{self.log()}"
             with contextlib.suppress(FileNotFoundError, ConnectionError):
                 return self.rpc("ping")
 
-        self.launch(*arguments, **options)
         wait_until(answers, "the daemon to answer")
         return self
 
