@@ -15,6 +15,11 @@ endif()
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+# The folders call each other's small functions all the time.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
 include(CheckPIESupported)
 include(GNUInstallDirs)
 check_pie_supported()
@@ -29,6 +34,7 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 
@@ -58,6 +64,13 @@ function(link_abseil_statically target)
       target_link_options(${target} PRIVATE -Wl,--whole-archive,${absl_${part}_archive},--no-whole-archive)
     endif()
   endforeach()
+endfunction()
+
+# Loading the C++ library would be a third of a short command's time, and half of the runner's memory.
+function(link_cxx_statically target)
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
 endfunction()
 
 # Adds each folder below the calling one that has a CMakeLists.txt.

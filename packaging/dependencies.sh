@@ -4,7 +4,7 @@
 build_packages=(
   ccache cmake g++ ninja-build pkgconf tzdata
   libabsl-dev 'libboost-dev (>= 1.81) | libboost1.81-dev' libcli11-dev 'libcurl4-openssl-dev | libcurl-dev' libfmt-dev
-  libpq-dev libspdlog-dev libsqlite3-dev libsystemd-dev libxxhash-dev nlohmann-json3-dev
+  liblz4-dev libpq-dev libspdlog-dev libsqlite3-dev libsystemd-dev libxxhash-dev nlohmann-json3-dev
 )
 unit_test_packages=(libbenchmark-dev libgmock-dev libgtest-dev)
 e2e_test_packages=(iproute2 openssl procps python3-jsonschema python3-pytest python3-pytest-xdist socat)

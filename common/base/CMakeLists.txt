@@ -1,1 +1,2 @@
-folder_library(base fmt::fmt absl::strings nlohmann_json::nlohmann_json)
+# The shared fmt would bring the shared C++ library back into schedctl, but it is quicker to compile against.
+folder_library(base $<IF:$<CONFIG:Debug>,fmt::fmt,fmt::fmt-header-only> absl::strings nlohmann_json::nlohmann_json)

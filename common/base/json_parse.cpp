@@ -8,6 +8,10 @@
 #include "common/base/json.hpp"
 #include "common/base/text.hpp"
 
+// Left alone, the compiler makes two calls for each character, which are a third of the time of a parse.
+using JsonLexer = nlohmann::detail::lexer<nlohmann::json, nlohmann::detail::iterator_input_adapter<const char*>>;
+template __attribute__((flatten)) JsonLexer::token_type JsonLexer::scan();
+
 namespace schedulerd {
 namespace {
 
@@ -92,15 +96,14 @@ class TreeBuilder {
   bool number_float(double number, const std::string&) { return put(number); }
   bool string(const std::string& text) { return weigh(0, text.size()) && put(text); }
   static bool binary(const nlohmann::json::binary_t&) { return false; }
-  bool start_array(std::size_t) { return open(reserved<Json::Array>()); }
-  bool start_object(std::size_t) { return open(reserved<Json::Object>()); }
+  bool start_array(std::size_t) { return open<Json::Array>(); }
+  bool start_object(std::size_t) { return open<Json::Object>(); }
   bool end_array() { return close(); }
   bool end_object() { return close(); }
 
   bool key(const std::string& name) {
-    if (!weigh(0, name.size())) return false;
-    open_.back()->if_object()->emplace_back(name, Json{});
-    return true;
+    key_ = name;
+    return weigh(0, name.size());
   }
 
   bool parse_error(std::size_t position, const std::string&, const std::exception& error) {
@@ -120,39 +123,39 @@ class TreeBuilder {
 
   bool weigh(std::size_t values, std::size_t text) {
     weight_ = {weight_.values + values, weight_.text + text};
-    if (!stream_.bounded || (weight_.values <= max_item_values && weight_.text <= max_item_text)) return true;
+    return !stream_.bounded || (weight_.values <= max_item_values && weight_.text <= max_item_text) || refuse_weight();
+  }
+
+  bool refuse_weight() {
     error_ = {fmt::format("one entry has more than {} values or {} MiB of text", max_item_values, max_item_text >> 20),
               "move the bulk of it to another file"};
     return false;
   }
 
-  template <typename Container>
-  static Container reserved() {
-    Container container;
-    container.reserve(4);
-    return container;
-  }
-
-  Json& next_place() {
-    if (open_.empty()) return document_;
-    if (auto* items = open_.back()->if_array()) return items->emplace_back();
-    return open_.back()->if_object()->back().second;
+  template <typename T>
+  Json& place(T&& value) {
+    if (open_.empty()) return document_ = std::forward<T>(value);
+    if (auto* items = open_.back()->if_array()) return items->emplace_back(std::forward<T>(value));
+    return open_.back()->if_object()->emplace_back(key_, std::forward<T>(value)).second;
   }
 
   template <typename T>
   bool put(T&& value) {
     if (!weigh(1, 0)) return false;
-    next_place() = std::forward<T>(value);
+    place(std::forward<T>(value));
     return hand_over();
   }
 
-  bool open(Json container) {
+  template <typename Container>
+  bool open() {
     if (open_.size() == max_json_depth) {
       error_ = {fmt::format("nested more than {} deep", max_json_depth)};
       return false;
     }
     if (!weigh(1, 0)) return false;
-    open_.push_back(&(next_place() = std::move(container)));
+    Container container;
+    container.reserve(4);
+    open_.push_back(&place(std::move(container)));
     if (is_in_stream()) around_items_ = weight_;
     return true;
   }
@@ -180,6 +183,7 @@ class TreeBuilder {
   const JsonStream& stream_;
   Json document_;
   std::vector<Json*> open_;
+  std::string key_;
   Weight weight_;
   Weight around_items_;
   Error error_{"reading was stopped"};

@@ -95,8 +95,8 @@ void revisit_added_jobs(Planner& planner, const CatalogState& state, const LoadR
     }
     const auto bytes =
         is_settled(source, planner, state) || !request.stored_row ? std::nullopt : request.stored_row(name);
-    if (const auto stored = bytes ? decode_row(*bytes) : Error{}) {
-      planner.read(name, std::string{stored->text}, std::string{added_source});
+    if (auto stored = bytes ? decode_row(*bytes) : Error{}) {
+      planner.read(name, std::move(stored->text), std::string{added_source});
     }
   }
 }

@@ -172,6 +172,12 @@ void Planner::refuse_for_cycle(std::vector<Job> cycle) {
 }
 
 void Planner::break_cycles() {
+  // The set is slow to go through, as its order is not that of memory.
+  const auto may_follow = [](const auto& entry) {
+    const JobFile& contents = entry.second.contents;
+    return has_errors(contents.problems) || std::ranges::any_of(contents.jobs, has_leader);
+  };
+  if (std::ranges::none_of(drafts_, may_follow)) return;
   // A last good definition that comes back may close another cycle.
   for (bool again = true; again;) {
     std::vector<Job> starts;
@@ -212,7 +218,7 @@ void Planner::close(Draft& draft) {
 
   StoredText stored{source.first_seen, source.variables};
   if (flawed) std::ranges::transform(source.jobs, std::back_inserter(stored.frozen.emplace()), freeze);
-  if (!flawed || added_job_of(draft.name)) stored.text = *draft.text;
+  if (!flawed || added_job_of(draft.name)) stored.text = std::move(*draft.text);
   std::string row = encode_row(stored);
   draft.text.reset();
   const std::uint64_t hash = stable_hash(row);

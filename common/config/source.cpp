@@ -1,8 +1,10 @@
 #include "common/config/source.hpp"
 
 #include <fmt/core.h>
+#include <lz4.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "common/base/text.hpp"
 #include "common/config/limits.hpp"
@@ -43,14 +45,23 @@ std::string encode_row(const StoredText& stored) {
   Json header;
   header.add("firstSeen", stored.first_seen.time_since_epoch().count()).add("variables", std::move(variables));
   if (stored.frozen) header.add("frozen", Json::Array(stored.frozen->begin(), stored.frozen->end()));
-  return (header.dump() + '\n').append(stored.text);
+  const int size = static_cast<int>(stored.text.size());
+  const auto block = std::make_unique_for_overwrite<char[]>(LZ4_compressBound(size));
+  const int packed = LZ4_compress_default(stored.text.data(), block.get(), size, LZ4_compressBound(size));
+  return (header.add("size", size).dump() + '\n').append(block.get(), packed);
 }
 
 Result<StoredText> decode_row(std::string_view bytes) {
   const std::size_t end = bytes.find('\n');
   const Result<Json> header = parse_json(bytes.substr(0, end));
   if (!header) return header.error();
-  StoredText stored{.first_seen = Instant{Duration{(*header)["firstSeen"].integer()}}, .text = bytes.substr(end + 1)};
+  StoredText stored{.first_seen = Instant{Duration{(*header)["firstSeen"].integer()}}};
+  const int size = static_cast<int>((*header)["size"].integer());
+  const std::string_view block = bytes.substr(end + 1);
+  stored.text.resize(size);
+  if (LZ4_decompress_safe(block.data(), stored.text.data(), static_cast<int>(block.size()), size) != size) {
+    return Error{"it is damaged"};
+  }
   for (const auto& [name, value] : (*header)["variables"].members()) stored.variables[name] = value.if_bytes();
   if (!(*header)["frozen"].is_null()) stored.frozen.emplace();
   for (const Json& job : (*header)["frozen"].items()) stored.frozen->emplace_back(job.text());

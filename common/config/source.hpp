@@ -49,10 +49,10 @@ struct StoredText {
   Instant first_seen;
   UsedVariables variables;
   std::optional<Words> frozen;  ///< The jobs in force, if they are not just those of `text`.
-  std::string_view text;
+  std::string text;
 };
 
-/// A line of JSON, and the text as it was.
+/// A line of JSON, and the text as one LZ4 block: packing it takes less time than the disk would for the whole.
 std::string encode_row(const StoredText& stored);
 Result<StoredText> decode_row(std::string_view bytes);
 

@@ -78,12 +78,11 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
 
   Run& run = open_run(state, slot.job, request.cause, request.due);
   const RunId id = run.id();
-  const std::string label = run_label(run.record);
   run.backlog = request.backlog;
   run.forced = request.forced;
   run.paces = request.paces;
   if (request.spared) run.leave = Run::Leave::spared;
-  for (Run* other : company.retrying) supersede(state, *other, label);
+  for (Run* other : company.retrying) supersede(state, *other, run_label(run.record));
   if (*verdict == Verdict::go) {
     run.reserved = request.reserved && slot.job.policy().pool.empty();
     enqueue(state, run);
@@ -91,7 +90,7 @@ Result<RunId> admit(State& state, Slot& slot, const Candidate& request) {
   }
   hold(state, run);
   if (*verdict == Verdict::replace) {
-    const std::string reason = "replaced by " + label;
+    const std::string reason = "replaced by " + run_label(run.record);
     for (Run* other : company.behind) stop(state, *other, Outcome::skipped, reason);
     for (Run* other : company.active) stop(state, *other, Outcome::skipped, reason);
   }

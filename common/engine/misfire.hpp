@@ -1,9 +1,10 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "common/engine/job_table.hpp"
 #include "common/engine/ledger.hpp"
@@ -25,8 +26,8 @@ struct Due {
 /// The due times of a job between its cursors and some time.
 struct Passed {
   std::optional<DueSpan> older;  ///< Counted without being visited.
-  std::vector<Due> recent;       ///< Rising; triggers that are due at one instant give one.
-  std::vector<Cursor> cursors;   ///< Past them all.
+  absl::InlinedVector<Due, 2> recent;       ///< Rising; triggers that are due at one instant give one.
+  absl::InlinedVector<Cursor, 2> cursors;   ///< Past them all.
 
   /// All of them.
   std::optional<DueSpan> span() const;

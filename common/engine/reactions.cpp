@@ -187,9 +187,15 @@ void job_ended(State& state, const Conclusion& conclusion) {
   for (const JobId follower : state.jobs.followers(record.job)) arm_follower(state, state.jobs.at(follower), record);
 }
 
+/// Whether the end of a run can change when the job next needs attention.
+bool depends_on_ends(const Job& job) {
+  return job.policy().expect_success_every || job.policy().scope == Scope::cluster ||
+         std::ranges::count(job.triggers(), TriggerKind::fixed_delay, &Trigger::kind) > 0;
+}
+
 /// Writes the final record, and reacts to it.
-void react(State& state, Conclusion conclusion) {
-  Record& record = conclusion.run.record;
+void react(State& state, const Conclusion& conclusion) {
+  const Record& record = conclusion.run.record;
   const RunKind kind = conclusion.run.kind();
   notify_ended(state, record, conclusion.output_tail, "");
   const std::size_t written = state.changes.writes.records.size();
@@ -211,7 +217,7 @@ void react(State& state, Conclusion conclusion) {
   if (Slot* slot = kind == RunKind::job ? state.jobs.find(record.job) : nullptr) {
     release_delays(state, *slot, std::min(*record.finished, state.now.wall));
     state.save(*slot);
-    plan(state, *slot);
+    if (depends_on_ends(slot->job)) plan(state, *slot);
   }
 }
 
@@ -232,9 +238,9 @@ void react(State& state, const Alert& alarm) {
 void settle(State& state) {
   while (true) {
     if (!state.conclusions.empty()) {
-      Conclusion conclusion = std::move(state.conclusions.front());
-      state.conclusions.pop_front();
-      react(state, std::move(conclusion));
+      std::list<Conclusion> first;
+      first.splice(first.end(), state.conclusions, state.conclusions.begin());
+      react(state, first.front());
     } else if (!state.alarms.empty()) {
       react(state, state.alarms.front());
       state.alarms.pop_front();

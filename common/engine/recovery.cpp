@@ -88,7 +88,7 @@ void lose_reserved(State& state, Slot& slot, Instant until) {
   while (slot.job.policy().pool.empty()) {
     const Instant due = view_of(state, slot, state.now.wall).next.value_or(never);
     if (due > until) break;
-    const std::vector<Due> passed = passed_until(slot, due, false, state.options.host).recent;
+    const auto passed = passed_until(slot, due, false, state.options.host).recent;
     if (passed.empty() || passed.back().time != due || !can_be_reserved(passed.back().trigger)) break;
     miss_until(state, slot, due - 1us);
     pass_over(state, slot, due);

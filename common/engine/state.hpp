@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <exception>
+#include <list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -82,7 +83,7 @@ struct State {
   std::optional<Reservation> reservation;  ///< The latest one on disk.
   Instant last_edit = Instant::min();      ///< When jobs were last added or changed.
 
-  std::deque<Conclusion> conclusions;
+  std::list<Conclusion> conclusions;
   std::deque<Alert> alarms;
 
   Changes changes;

@@ -43,8 +43,8 @@ void accept(State& state, Slot& slot, Passed& passed) {
 void take_move(State& state, Slot& slot, Passed& passed, Instant until) {
   if (slot.memory().move.to.value_or(never) > until) return;
   const Instant time = *std::exchange(slot.remember().move.to, std::nullopt);
-  std::erase_if(passed.recent, [&](const Due& due) { return due.time == time; });
-  passed.recent.insert(std::ranges::upper_bound(passed.recent, time, {}, &Due::time), Due{time});
+  const auto same = std::ranges::equal_range(passed.recent, time, {}, &Due::time);
+  passed.recent.insert(passed.recent.erase(same.begin(), same.end()), Due{time});
   state.save(slot);
 }
 

@@ -16,15 +16,15 @@ std::string describe_exit(const Record& record) {
 }
 
 std::string describe_outcome(const Record& record) {
-  const auto took = [&](std::string_view word) -> std::string {
+  const auto took = [&](const char* word) -> std::string {
     if (!record.started || !record.finished) return "";
-    return fmt::format(" {} {}", word, format_roughly(std::max(*record.finished - *record.started, Duration{})));
+    return word + format_roughly(std::max(*record.finished - *record.started, Duration{}));
   };
   switch (record.outcome) {
-    case Outcome::succeeded: return "succeeded" + took("in");
+    case Outcome::succeeded: return "succeeded" + took(" in ");
     case Outcome::failed: return "failed" + describe_exit(record);
-    case Outcome::timed_out: return "timed out" + took("after");
-    case Outcome::killed: return "killed" + took("after");
+    case Outcome::timed_out: return "timed out" + took(" after ");
+    case Outcome::killed: return "killed" + took(" after ");
     case Outcome::launch_failed: return "launch failed";
     default:
       return record.count > 1 ? fmt::format("{} {} times", name_of(record.outcome), record.count)

@@ -6,6 +6,4 @@ add_executable(schedulerd-runner ${sources} ${shared})
 target_link_libraries(schedulerd-runner PRIVATE fmt::fmt-header-only)
 # Keeps fmt from bringing in the C++ locales.
 target_compile_definitions(schedulerd-runner PRIVATE FMT_STATIC_THOUSANDS_SEPARATOR=0)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  target_link_options(schedulerd-runner PRIVATE -static-libstdc++ -static-libgcc)
-endif()
+link_cxx_statically(schedulerd-runner)

@@ -86,12 +86,15 @@ def reload(plan: Plan) -> Iterator[Figure]:
 
 
 def fill_history(trial: Trial, records: int) -> None:
-    """By real runs, of as many jobs as it takes to keep that many."""
-    write_job_file(trial, "fillers", [{"name": f"filler{index}", "fixedDelay": 100, "command": trial.command("filler")}
-                                      for index in range(records // 1000 + 10)])
-    schedctl(trial, "reload")
+    """By real runs, of as many jobs as it takes to keep that many. Afterwards those are due once a year."""
+    def define(**when: object) -> None:
+        write_job_file(trial, "fillers", [{"name": f"filler{index}", **when, "command": trial.command("filler")}
+                                          for index in range(records // 1000 + 10)])
+        schedctl(trial, "reload")
+
+    define(fixedDelay=100)
     trial.wait_for_starts(records, patience=60 + records / 100)
-    schedctl(trial, "pause", "filler*")
+    define(cron="@yearly")
     time.sleep(2)
 
 
