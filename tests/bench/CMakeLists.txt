@@ -14,4 +14,4 @@ add_executable(bench_probe EXCLUDE_FROM_ALL probe.cpp)
 set_target_properties(bench_probe PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(bench_probe PRIVATE -static)
 
-add_custom_target(bench DEPENDS bench_micro bench_floor bench_probe)
+add_custom_target(bench DEPENDS bench_micro bench_floor bench_probe slow_disk)

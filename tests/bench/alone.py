@@ -99,21 +99,25 @@ def fill_history(trial: Trial, records: int) -> None:
 
 
 def quick_commands(plan: Plan) -> Iterator[Figure]:
-    commands = ["ping", "inspect filler0", "history filler0", "why filler0", "pause idle0 --reason turn{turn}",
+    budgeted = ["ping", "inspect filler0", "history filler0", "why filler0", "pause idle0 --reason turn{turn}",
                 "add added{turn} --cron @yearly -- true"]
+    others = ["status", "list filler0", "next filler0", "logs filler0", "history --failed", "export filler0",
+              "timeline filler0", "reschedule idle1 --in 1h", "resume idle0", "remove added{turn}",
+              "run filler1 --wait", "submit --wait -- true", "reload"]
     jobs, records = plan.scaled(100_000, least=10), plan.scaled(plan.repeats(1_000_000, 20_000))
     with Trial(plan.build) as small, Trial(plan.build) as large:
         for trial, job_count, record_count in (small, 10, 10), (large, jobs, records):
             schedulerd(trial, idle_jobs(job_count))
             fill_history(trial, record_count)
-        for command in commands:
+        for command in budgeted + others:
             # In turns, so that both meet the same machine.
             times = [[schedctl(trial, *command.format(turn=turn).split()) for trial in (small, large)]
                      for turn in range(plan.repeats(100, 20))]
             with_few, with_many = map(statistics.median, zip(*times))
-            work = f"`{command.split()[0]}`, {jobs:,} jobs and {records:,} records"
-            yield Figure(work, "ms", with_many, "budget", 5)
-            yield Figure(work, "ms", with_many, "10 jobs", with_few, 1.1)
+            work = f"`{command}`, {jobs:,} jobs and {records:,} records"
+            if command in budgeted:
+                yield Figure(work, "ms", with_many, "budget", 5)
+            yield Figure(work, "ms", with_many, "10 jobs", with_few, 1.1 if command in budgeted else None)
 
 
 def bulk_commands(plan: Plan) -> Iterator[Figure]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import alone
 import beside_peers
 import in_cluster
+import wide
 from figures import Figure, Plan, markdown
 from schedulers import SCHEDULERS
 from trial import Failed
@@ -29,6 +30,8 @@ ROWS: dict[str, Callable[[Plan], Iterator[Figure]]] = {
     "engine": alone.engine,
     "batch": alone.batch,
     "load": alone.load,
+    "conditions": wide.conditions,
+    "shapes": wide.shapes,
     "cluster": in_cluster.beside_quartz,
     "database": in_cluster.database_load,
 }

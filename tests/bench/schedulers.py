@@ -24,11 +24,11 @@ def write_job_file(trial: Trial, name: str, jobs: Sequence[object]) -> None:
     trial.write(f"config/jobs.d/{name}.json", json.dumps(jobs))
 
 
-def start_daemon(trial: Trial, ready_name: str = "ready") -> float:
+def start_daemon(trial: Trial, ready_name: str = "ready", wrapper: Words = (), outer: Words = ()) -> float:
     """On default settings. The job that says "ready" runs when it is first seen, so a restart needs a new name."""
     write_job_file(trial, "ready", [{"name": ready_name, "fixedRate": "1d", "command": trial.command("ready")}])
-    return trial.launch([trial.build / "bin/schedulerd", "--config-dir", trial.folder / "config", "--state-dir",
-                         trial.folder / "state", "--socket", trial.folder / "socket"])
+    return trial.launch([*wrapper, trial.build / "bin/schedulerd", "--config-dir", trial.folder / "config",
+                         "--state-dir", trial.folder / "state", "--socket", trial.folder / "socket"], outer)
 
 
 def definition(trial: Trial, job: Job) -> dict[str, object]:
@@ -111,8 +111,8 @@ def cron(trial: Trial, jobs: Jobs) -> float:
     return trial.launch(apart_from_host(trial, f"mkdir -p /var/spool/cron/crontabs; exec '{program}' -f -L 0"))
 
 
-def own_cgroup(trial: Trial) -> Path:
-    """A child of the cgroup that the benchmark is in, removed with the trial."""
+def in_own_cgroup(trial: Trial) -> Words:
+    """Words that move a command to a child of the cgroup that the benchmark is in, which is removed with the trial."""
     mount = subprocess.check_output(["findmnt", "-n", "-f", "-t", "cgroup2", "-o", "TARGET"], text=True).strip()
     cgroup = Path(mount + Path("/proc/self/cgroup").read_text().partition("0::")[2].strip()) / trial.folder.name
     cgroup.mkdir()
@@ -123,7 +123,7 @@ def own_cgroup(trial: Trial) -> Path:
         for folder, _, _ in os.walk(cgroup, topdown=False):
             os.rmdir(folder)
 
-    return cgroup
+    return ["sh", "-ec", 'echo 0 >"$0"; exec "$@"', cgroup / "cgroup.procs"]
 
 
 def systemd(trial: Trial, jobs: Jobs) -> float:
@@ -145,8 +145,7 @@ def systemd(trial: Trial, jobs: Jobs) -> float:
         export HOME=$PWD XDG_RUNTIME_DIR=/run/user SYSTEMD_UNIT_PATH=$PWD/units
         setpriv --bounding-set=-all --inh-caps=-all /lib/systemd/systemd --user --log-target=console --log-level=err &
         wait"""
-    join: Words = ["sh", "-ec", 'echo 0 >"$0"; exec "$@"', own_cgroup(trial) / "cgroup.procs"]
-    return trial.launch(apart_from_host(trial, script), outer=join)
+    return trial.launch(apart_from_host(trial, script), outer=in_own_cgroup(trial))
 
 
 SCHEDULERS: dict[str, Callable[[Trial, Jobs], float]] = {
