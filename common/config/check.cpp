@@ -91,7 +91,7 @@ Checked check_config(std::span<const std::string> paths, const std::string& conf
   const Severity missing_leader = subjects.whole_directory ? Severity::error : Severity::warning;
   Checked checked{problems_after(state, *plan.edit, missing_leader), std::move(plan.changes.added),
                   plan.settings->pools(), read.size()};
-  std::ranges::sort(checked.jobs, {}, &Job::name);
+  std::ranges::stable_sort(checked.jobs, {}, &Job::name);
   return checked;
 }
 

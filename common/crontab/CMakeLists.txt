@@ -1,1 +1,1 @@
-folder_library(crontab schedule)
+folder_library(crontab schedule absl::flat_hash_map)

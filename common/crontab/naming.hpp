@@ -1,8 +1,9 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "common/crontab/line.hpp"
 
@@ -16,7 +17,7 @@ class CrontabNames {
   std::string name_for(const CrontabEntry& entry, std::string_view user);
 
  private:
-  std::unordered_map<std::string, int> uses_;
+  absl::flat_hash_map<std::string, int> uses_;
 };
 
 }  // namespace schedulerd

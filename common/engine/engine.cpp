@@ -132,6 +132,8 @@ std::optional<Instant> Engine::next_tick() const {
   return std::min(entry->time, reservation_time(*state_));
 }
 
+std::vector<Launch> Engine::take_launches() { return std::exchange(state_->changes.launches, {}); }
+
 Changes Engine::take_changes() { return close_changes(*state_); }
 
 void Engine::reservation_stored(Instant until) { reservation_is_stored(*state_, until); }

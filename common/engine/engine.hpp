@@ -59,6 +59,8 @@ class Engine {
   /// Does a bounded share of what is due; if more is, `next_tick` is in the past.
   void tick(Now now);
   [[nodiscard]] std::optional<Instant> next_tick() const;
+  /// The launches of the next changes, ahead of the rest, which take longer to make.
+  [[nodiscard]] std::vector<Launch> take_launches();
   [[nodiscard]] Changes take_changes();
   void reservation_stored(Instant until);
   /// Starts nothing more. With `stop_runs`, live runs are stopped too, and their endings are still taken.

@@ -97,11 +97,11 @@ struct HttpForm {
 
 Json hooks_schema();
 
-/// `own` with what it lacks of `below`, as when one `defaults` object is laid over another.
-Timing layered(Timing own, const Timing& below);
+/// Gives `own` what it lacks of `below`, as when one `defaults` object is laid over another.
+void layer(Timing& own, const Timing& below);
 
-/// Fills in the triggers and crons of a definition whose policy is complete. `job` is the object that `own` came from.
-void resolve_triggers(Timing own, const Timing& defaults, const Value& job, Definition& definition);
+/// Fills in the triggers and crons of a definition whose policy is complete. `timing` was read from `job`.
+void resolve_triggers(Timing&& timing, const Timing& defaults, const Value& job, Definition& definition);
 
 /// The inverse.
 Timing timing_of(const Job& job, const Timing& defaults);

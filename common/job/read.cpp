@@ -22,8 +22,8 @@ void read_draft(const Value& object, const Table<Draft>& fields, Draft& draft,
   }
 }
 
-/// All but the triggers.
-Definition assemble(Draft&& draft, const Value& object) {
+/// Takes all but its timing out of `draft`.
+Definition assemble(Draft& draft, const Value& object) {
   const ReadContext& context = object.reading().context;
   if (!draft.action && !object.has("command") && !object.has("http")) {
     object.member("command").fail({"there is nothing to run", R"(add "command" or "http")"});
@@ -141,9 +141,8 @@ Job read_object(const Json& json, Reading reading) {
   read_draft(object, job_fields(), draft, {"$schema"});
   name_by_default(draft, object);
   const bool named = !draft.name.empty();
-  Timing timing = std::move(static_cast<Timing&>(draft));
-  Definition definition = assemble(std::move(draft), object);
-  resolve_triggers(std::move(timing), defaults.timing, object, definition);
+  Definition definition = assemble(draft, object);
+  resolve_triggers(std::move(draft), defaults.timing, object, definition);
   if (definition.profile.policy.scope == Scope::cluster) check_cluster_job(definition, object);
   if (!reading.context.owner.empty()) confine(definition, reading.context.owner, object);
   warn_of_idle_fields(definition, object);
@@ -231,7 +230,8 @@ std::shared_ptr<const Defaults> read_defaults(const Json& object, const ReadCont
   auto defaults = std::make_shared<Defaults>(defaults_of(context));
   read_draft(value, job_fields(), defaults->draft, {});
   if (value.has("name")) value.member("name").fail({"jobs cannot share a name", "give each job its own"});
-  defaults->timing = layered(std::exchange<Timing>(defaults->draft, {}), defaults->timing);
+  layer(defaults->draft, defaults->timing);
+  defaults->timing = std::exchange<Timing>(defaults->draft, {});
   defaults->bytes += object.dump().size();
   defaults->values += count_values(object);
   return reading.errors == 0 ? defaults : nullptr;
@@ -255,7 +255,7 @@ Result<Submission> read_submission(const Json& task, const ReadContext& context,
 
   Submission submission{.due = now, .key = read_key(object)};
   read_due_time(object, draft.zone.value_or(defaults.timing.zone.value_or(Zone{})), submission);
-  Definition definition = assemble(std::move(draft), object);
+  Definition definition = assemble(draft, object);
   if (!context.owner.empty()) confine(definition, context.owner, object);
   if (reading.errors > 0) {
     for (Problem& problem : problems) problem.file.clear();

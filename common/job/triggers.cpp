@@ -117,7 +117,7 @@ void refuse_initial_delay(const Value& object, Scope scope) {
 }
 
 /// `when` has inherited all that it will.
-void add_trigger(When when, const Value& object, Definition& definition) {
+void add_trigger(When&& when, const Value& object, Definition& definition) {
   const Scope scope = definition.profile.policy.scope;
   Trigger& trigger = definition.profile.triggers.emplace_back(make_trigger(when, scope));
   const std::string& cron =
@@ -193,7 +193,7 @@ When when_of(const Job& job, std::size_t index, const When& defaults) {
 
 }  // namespace
 
-Timing layered(Timing own, const Timing& below) {
+void layer(Timing& own, const Timing& below) {
   if (count_triggers(own) == 0 && !own.triggers) {
     own.cron = below.cron;
     own.fixed_rate = below.fixed_rate;
@@ -204,12 +204,11 @@ Timing layered(Timing own, const Timing& below) {
     own.triggers = below.triggers;
   }
   inherit_qualifiers(own, below);
-  return own;
 }
 
-void resolve_triggers(Timing own, const Timing& defaults, const Value& job, Definition& definition) {
-  const bool own_delay = own.initial_delay.has_value();
-  Timing timing = layered(std::move(own), defaults);
+void resolve_triggers(Timing&& timing, const Timing& defaults, const Value& job, Definition& definition) {
+  const bool own_delay = timing.initial_delay.has_value();
+  layer(timing, defaults);
   if (timing.triggers) {
     add_listed_triggers(timing, job, definition);
   } else if (check_one_trigger(timing, own_delay, job,

@@ -47,14 +47,15 @@ void Dispatcher::receive(const protocol::Message& message) {
 }
 
 void Dispatcher::dispatch(Batch batch, Sequel sequel) {
-  Changes changes = engine_.take_changes();
-  for (Launch& launch : changes.launches) {
+  for (Launch& launch : engine_.take_launches()) {
     if (launch.reserved) {
       runner_.start(launch);
     } else {
       held_.insert_or_assign(sequel.launches.emplace_back(launch.key), std::move(launch));
     }
   }
+  runner_.flush();
+  Changes changes = engine_.take_changes();
   on_fleet_work(changes);
   bool engine_has_more = false;
   for (const RunKey key : changes.stops) engine_has_more |= stop(key);

@@ -159,7 +159,7 @@ Task<Status> reload_files(Session& session) {
   const std::string text = co_await session.quick.worker.run([&] {
     Json result;
     const auto add = [&](const char* key, Words names) {
-      std::ranges::sort(names);
+      std::ranges::stable_sort(names);
       result.add(key, list_of(names));
     };
     add("added", std::move(change.added));

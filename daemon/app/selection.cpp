@@ -42,7 +42,8 @@ void match_whole_characters() {
 }
 
 void sort_unique(Words& names) {
-  std::ranges::sort(names);
+  // Names tend to come in long runs, on which a merge is several times as fast.
+  std::ranges::stable_sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 

@@ -99,7 +99,7 @@ Status write_jobs(Pieces& text, Reader& reader, const Readings& readings) {
   std::vector<std::pair<std::string_view, const JobView*>> jobs;
   jobs.reserve(readings.jobs.size());
   for (const JobView& view : readings.jobs) jobs.emplace_back(view.job.name(), &view);
-  if (!std::ranges::is_sorted(jobs)) std::ranges::sort(jobs);
+  std::ranges::stable_sort(jobs);
 
   JobFamilies families{.owner_prefix = readings.owner.empty() ? 0 : readings.owner.size() + 1};
   auto job = jobs.begin();

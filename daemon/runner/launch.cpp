@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "daemon/runner/clone.hpp"
-#include "daemon/runner/system.hpp"
 
 namespace schedulerd::runner {
 namespace {
@@ -31,6 +30,14 @@ Result<Descriptor> input_holding(std::string_view bytes) {
 
 }  // namespace
 
+Result<ChildPipes> ChildPipes::make() {
+  auto output = pipe_from_child();
+  if (!output) return output.error();
+  auto report = pipe_from_child();
+  if (!report) return report.error();
+  return ChildPipes{*std::move(output), *std::move(report)};
+}
+
 Launch::Launch(protocol::Start start, Account own, rlimit open_files, LedgerSlot ledger, int& crowd)
     : child_{.start = std::move(start), .account = std::move(own), .open_files = open_files, .ledger = ledger},
       crowd_(crowd) {}
@@ -55,15 +62,12 @@ Status Launch::prepare() {
   return {};
 }
 
-Result<Launch::Begun> Launch::begin(int cgroup, Poller& poller, Poller::Handler on_report) {
+Result<Launch::Begun> Launch::begin(ChildPipes pipes, int cgroup, Poller& poller, Poller::Handler on_report) {
   if (const Status prepared = prepare(); !prepared) return prepared.error();
-  auto output = pipe_from_child();
-  if (!output) return output.error();
-  auto report = pipe_from_child();
-  if (!report) return report.error();
+  auto& [output, report] = pipes;
   child_.input = input_.get();
-  child_.output = output->writer.get();
-  child_.report = report->writer.get();
+  child_.output = output.writer.get();
+  child_.report = report.writer.get();
 
   const pid_t pid = clone_child(enter_child, &child_, child_.image ? stack_ : std::span<std::byte>{}, cgroup);
   if (pid < 0) {
@@ -71,10 +75,10 @@ Result<Launch::Begun> Launch::begin(int cgroup, Poller& poller, Poller::Handler 
     return os_error("start a process");
   }
   ++crowd_;
-  output_ = std::move(output->writer);
-  report_writer_ = std::move(report->writer);
-  report_reader_.emplace(poller, std::move(report->reader), std::move(on_report));
-  return Begun{pid, std::move(output->reader)};
+  output_ = std::move(output.writer);
+  report_writer_ = std::move(report.writer);
+  report_reader_.emplace(poller, std::move(report.reader), std::move(on_report));
+  return Begun{pid, std::move(output.reader)};
 }
 
 bool Launch::read_report() {

@@ -12,8 +12,17 @@
 #include "common/protocol/messages.hpp"
 #include "daemon/runner/child.hpp"
 #include "daemon/runner/poller.hpp"
+#include "daemon/runner/system.hpp"
 
 namespace schedulerd::runner {
+
+/// From a child to the runner.
+struct ChildPipes {
+  Pipe output;
+  Pipe report;
+
+  static Result<ChildPipes> make();
+};
 
 /// A child on its way to a run's program, seen from the runner. Must be kept until the report has ended or the child is
 /// reaped, since the child may be running in it.
@@ -31,7 +40,7 @@ class Launch {
   ~Launch() { close_child_ends(); }
 
   /// `cgroup` is a descriptor or -1. `on_report` is called when there is something for `read_report`.
-  Result<Begun> begin(int cgroup, Poller& poller, Poller::Handler on_report);
+  Result<Begun> begin(ChildPipes pipes, int cgroup, Poller& poller, Poller::Handler on_report);
 
   /// True once the child has reached its program, or has died.
   bool read_report();

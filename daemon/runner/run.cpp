@@ -52,6 +52,8 @@ Status Run::begin(Workshop& workshop, Poller::Handler on_report) {
     timeout = std::min(*timeout, *start_->end_by - read_clocks().uptime.time_since_epoch());
     if (*timeout <= 0us) return Error{"this host was held up until the job's lock had run out"};
   }
+  auto pipes = workshop.spare_pipes ? std::exchange(workshop.spare_pipes, Error{}) : ChildPipes::make();
+  if (!pipes) return pipes.error();
   const std::int64_t output_limit = start_->output_limit;
   Descriptor cgroup;
   if (workshop.cgroups) {
@@ -67,7 +69,7 @@ Status Run::begin(Workshop& workshop, Poller::Handler on_report) {
 
   launch_ =
       std::make_unique<Launch>(std::move(*start_), workshop.account, workshop.open_files, ledger_, workshop.crowd);
-  auto begun = launch_->begin(cgroup.get(), workshop.poller, std::move(on_report));
+  auto begun = launch_->begin(*std::move(pipes), cgroup.get(), workshop.poller, std::move(on_report));
   if (!begun) return begun.error();
   tree_.leader = begun->pid;
   if (timeout) deadline_ = after(*timeout);

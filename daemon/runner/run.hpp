@@ -25,7 +25,8 @@ struct Workshop {
   Ledger ledger;
   std::optional<Cgroups> cgroups;
   std::optional<Echo> echo;
-  int crowd = 0;  ///< Launches that hold low descriptors.
+  Result<ChildPipes> spare_pipes = Error{};  ///< Made while nothing waits for them.
+  int crowd = 0;                             ///< Launches that hold low descriptors.
 };
 
 /// One attempt, from its `Start` until its processes have gone.

@@ -53,7 +53,9 @@ void Runs::advance() {
     });
   }
   std::erase_if(draining_, [](const auto& capture) { return !capture->open(); });
-  if (workshop_.cgroups && workshop_.crowd == 0) workshop_.cgroups->make_spare();
+  if (workshop_.crowd > 0) return;
+  if (!workshop_.spare_pipes) workshop_.spare_pipes = ChildPipes::make();
+  if (workshop_.cgroups) workshop_.cgroups->make_spare();
 }
 
 std::optional<Deadline> Runs::next_deadline() const {
