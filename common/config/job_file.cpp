@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <future>
 
 #include "common/base/text.hpp"
+#include "common/config/conveyor.hpp"
 #include "common/config/limits.hpp"
 #include "common/job/draft.hpp"
 
 namespace schedulerd {
 namespace {
 
-constexpr std::size_t values_in_a_batch = 8000;
+constexpr std::size_t values_in_a_batch = 4000;
 
 /// Whether the document is a job rather than the frame around some. A slip in the frame's keys leaves it a frame.
 bool is_one_job(const Json& document) {
@@ -76,32 +76,27 @@ class JobFileReader {
     // In a large file, a second thread reads one batch of jobs while this one parses the next.
     Json::Array batch;
     std::size_t values = 0;
-    std::future<Json::Array> reading;
+    Conveyor conveyor{std::bind_front(&JobFileReader::take_jobs, this)};
     bool is_first = true;
     const auto take = [&](Json& item, const Json& document) {
       if (std::exchange(is_first, false)) adopt_defaults(defaults != nullptr ? *defaults : document["defaults"]);
       values += count_values(batch.emplace_back(std::move(item)));
       if (values < values_in_a_batch) return true;
-      const Json::Array spent = reading.valid() ? reading.get() : Json::Array{};
-      if (excess_) return false;
       values = 0;
-      reading = std::async(&JobFileReader::take_jobs, this, std::exchange(batch, {}));
-      return true;
+      return conveyor.send(std::exchange(batch, {}));
     };
     Result<Json> document = parse_json(text, {.key = "jobs", .take = take, .bounded = true});
-    if (reading.valid()) reading.get();
-    take_jobs(std::move(batch));
+    conveyor.finish(batch);
     return excess_ ? *excess_ : std::move(document);
   }
 
-  /// Gives the items back, to be freed by the thread that made them.
-  Json::Array take_jobs(Json::Array items) {
+  bool take_jobs(const Json::Array& items) {
     for (auto item = items.begin(); item != items.end() && !excess_; ++item) {
       ++items_;
       take_job(*item, true);
       excess_ = excess();
     }
-    return items;
+    return !excess_;
   }
 
   std::optional<Error> excess() const {

@@ -188,9 +188,11 @@ void apply_changes(State& state, const JobChanges& changes) {
       slot != nullptr ? change_job(state, *slot, job) : add_job(state, job, changes.at);
       note_edit(state, job.name());
       state.last_edit = state.now.wall;
-      state.unsaved_memory = true;
     }
   }
+  // A mass change comes in slices, and a sync for each would only be in the way.
+  const bool defines = !changes.changed.empty() || !changes.added.empty();
+  if (defines && std::exchange(state.last_change, changes.at) != changes.at) state.unsaved_memory = true;
 }
 
 void take_shared_state(State& state, Slot& slot, JobSnapshot shared, const Share& share) {

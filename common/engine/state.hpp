@@ -81,7 +81,8 @@ struct State {
   Absence absence;
   std::deque<Reservation> reservations_asked;
   std::optional<Reservation> reservation;  ///< The latest one on disk.
-  Instant last_edit = Instant::min();      ///< When jobs were last added or changed.
+  Instant last_edit = Instant::min();      ///< When jobs were last added or changed,
+  Instant last_change = Instant::min();    ///< and when that change had been seen.
 
   std::list<Conclusion> conclusions;
   std::deque<Alert> alarms;
