@@ -126,10 +126,13 @@ std::string_view Json::type_name() const {
 bool Json::operator==(const Json& other) const { return value_ == other.value_; }
 
 void Json::dump_to(std::string& out) const {
-  if (const auto* text = if_string()) {
+  if (is_null()) {
+    out += "null";
+  } else if (const auto* text = if_string()) {
     dump_string(*text, out);
   } else if (const auto* whole = if_integer()) {
-    out += fmt::format_int{*whole}.c_str();
+    const fmt::format_int digits{*whole};
+    out.append(digits.data(), digits.size());
   } else if (const auto* items = if_array()) {
     out += '[';
     for (const Json& item : *items) {
@@ -149,8 +152,8 @@ void Json::dump_to(std::string& out) const {
   } else if (if_bool()) {
     out += flag() ? "true" : "false";
   } else {
-    const std::optional<double> number = if_number();
-    out += number && std::isfinite(*number) ? fmt::to_string(*number) : "null";
+    const double number = std::get<double>(value_);
+    out += std::isfinite(number) ? fmt::to_string(number) : "null";
   }
 }
 

@@ -14,7 +14,7 @@ RunKind Run::kind() const {
   return record.cause == Cause::submit ? RunKind::submission : RunKind::job;
 }
 
-Run& RunTable::insert(Run run) {
+Run& RunTable::insert(Run&& run) {
   const RunId id = run.id();
   by_name_.at(static_cast<std::size_t>(run.kind()))[run.record.job].insert(id);
   if (!run.key.empty()) by_key_.emplace(owned_key(owner_of(run.record.job), run.key), id);

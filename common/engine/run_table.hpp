@@ -76,7 +76,7 @@ struct Run {
 /// The open runs, by id, by name and by key. A run stays where it is until it is erased.
 class RunTable {
  public:
-  Run& insert(Run run);
+  Run& insert(Run&& run);
   Run extract(Run& run);
 
   Run* find(RunId id);

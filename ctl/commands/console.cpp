@@ -29,6 +29,7 @@ Result<std::string> read_input(const std::string& path, std::size_t limit) {
 void print(std::string_view bytes) {
   if (pending_output.size() + bytes.size() > output_buffer_bytes) flush_output();
   if (bytes.size() > output_buffer_bytes) return write_output(bytes);
+  pending_output.reserve(output_buffer_bytes);
   pending_output += bytes;
 }
 

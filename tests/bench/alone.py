@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from beside_peers import lateness_side_by_side, micro_benchmarks
 from figures import Figure, Plan
-from schedulers import floor, schedulerd, write_job_file
+from schedulers import floor, schedulerd, start_daemon, write_job_file
 from trial import ENVIRONMENT, Failed, Job, Trial, idle_jobs
 
 PULSE = 0.05
@@ -57,12 +58,20 @@ def idle(plan: Plan) -> Iterator[Figure]:
         yield Figure("Memory, 10 jobs", "MiB", trial.memory_mib(), "budget", 12)
 
 
+def start_afresh(trial: Trial) -> float:
+    trial.stop()
+    shutil.rmtree(trial.folder / "state")
+    return start_daemon(trial)
+
+
 def million(plan: Plan) -> Iterator[Figure]:
     count = plan.scaled(100_000)
     with Trial(plan.build) as fewer, Trial(plan.build) as more:
         trials = {"fewer": (fewer, Job("job0", 1, offset=250)), "more": (more, Job("job0", 1, offset=750))}
-        ready = [1000 * schedulerd(trial, [job, *idle_jobs(size)])
-                 for (trial, job), size in zip(trials.values(), (count, 10 * count))]
+        for (trial, job), size in zip(trials.values(), (count, 10 * count)):
+            schedulerd(trial, [job, *idle_jobs(size)])
+        rounds = [[1000 * start_afresh(trial) for trial in (fewer, more)] for _ in range(plan.repeats(5, 1))]
+        ready = list(map(statistics.median, zip(*rounds)))
         late = [median for median, _ in lateness_side_by_side(trials, plan.repeats(30, 5)).values()]
         memory = [fewer.memory_mib(), more.memory_mib()]
     for work, unit, (small, large), target in (("First start", "ms", ready, 12), ("Memory", "MiB", memory, 12),
@@ -147,14 +156,15 @@ def bulk_commands(plan: Plan) -> Iterator[Figure]:
 
 
 def engine(plan: Plan) -> Iterator[Figure]:
-    took = micro_benchmarks(plan, "^catch_up")
-    yield Figure("Catching up after ten years", "µs", took["catch_up/ten_years"] / 1e3, "ten minutes",
-                 took["catch_up/ten_minutes"] / 1e3, 1.1)
+    micro = micro_benchmarks(plan, "^catch_up")
+    yield Figure("Catching up after ten years", "µs", micro["catch_up/ten_years"] / 1e3, "ten minutes",
+                 micro["catch_up/ten_minutes"] / 1e3, 1.1)
     with Trial(plan.build) as trial:
         jobs = [{"name": f"job{index}", "cron": f"{index % 60} * * * *", "command": "true"} for index in range(100)]
         year = ["simulate", str(trial.write("hourly.json", json.dumps(jobs))), "--from", "2027-01-01", "--for", "365d"]
         for name, words in ("`simulate`", year), ("`simulate --json`", [*year, "--json"]):
-            yield Figure(f"{name}, a year of 100 hourly jobs", "ms", schedctl(trial, *words), "budget", 2000)
+            took = statistics.median(schedctl(trial, *words) for _ in range(3))
+            yield Figure(f"{name}, a year of 100 hourly jobs", "ms", took, "budget", 2000)
 
 
 def batch(plan: Plan) -> Iterator[Figure]:

@@ -44,7 +44,7 @@ def main() -> int:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="PEER",
                         help="from %(choices)s; none if the list is empty")
     parser.add_argument("--quick", action="store_true",
-                        help="as many jobs, but fewer repetitions and records; a full run takes under 20 minutes")
+                        help="as many jobs, but fewer repetitions and records; a full run takes half an hour")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of jobs, tasks and records")
     parser.add_argument("--expressions", type=Path, default=Path(__file__).with_name("expressions.txt"),
                         metavar="FILE", help="for the row next, one a line")
