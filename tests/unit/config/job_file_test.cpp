@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "common/config/settings.hpp"
 
 namespace schedulerd {
@@ -61,6 +63,16 @@ TEST(JobFiles, OneBadJobLeavesTheOthers) {
   EXPECT_THAT(texts_of(file.problems),
               ElementsAre("dump.json: job \"a\": nice: 99 is out of range\n  write a whole number from -20 to 19",
                           "dump.json: jobs[2].name: the job has no name\n  add \"name\""));
+}
+
+TEST(JobFiles, ALargeFileKeepsItsOrderAndThePlaceOfAnError) {
+  std::string text = R"({"defaults": {"cron": "@daily", "command": "x"}, "jobs": [)";
+  for (int number = 0; number < 30'000; ++number) text += fmt::format(R"({{"name": "job{:05}"}},)", number);
+  const JobFile file = file_of(text + "{}]}");
+  EXPECT_EQ(file.jobs.size(), 30'000);
+  EXPECT_TRUE(std::ranges::is_sorted(file.jobs, {}, &Job::name));
+  EXPECT_EQ(file.problems.at(0).field, "jobs[30000].name");
+  EXPECT_THAT(refusal_of(text), testing::HasSubstr("the text ends too early"));
 }
 
 TEST(JobFiles, AMistakeAroundTheJobsRefusesThemAll) {
