@@ -101,6 +101,7 @@ class Daemon {
   Task<> open_for_business() {
     dispatcher_.start();
     co_await runner_.first_contact();
+    feed_.watch_output();
     cluster_.start();
     control_.emplace(
         loop_, bulk_.worker, socket_.take(), open_files_.rlim_max,

@@ -2,6 +2,7 @@
 
 #include <sys/inotify.h>
 
+#include <cstdint>
 #include <cstdlib>
 
 #include "daemon/host/inotify.hpp"
@@ -15,10 +16,7 @@ Feed::Subscription::Subscription(Feed& feed, RunId run, const Subscriber& subscr
 }
 
 Feed::Subscription::~Subscription() {
-  // The descriptor stays, because closing one blocks for milliseconds.
-  if (place_->second->output && --feed_.output_followers_ == 0 && feed_.output_watch_) {
-    ::inotify_rm_watch(feed_.output_watch_->descriptor(), feed_.output_watch_id_);
-  }
+  if (place_->second->output && --feed_.output_followers_ == 0) feed_.watch_output();
   feed_.subscribers_.erase(place_);
 }
 
@@ -44,7 +42,10 @@ void Feed::watch_output() {
     output_watch_.emplace(loop_, std::move(queue));
     await_output();
   }
-  output_watch_id_ = ::inotify_add_watch(output_watch_->descriptor(), output_directory_.c_str(), IN_MODIFY);
+  // For a new watch the kernel visits every name that it has cached in the folder, which is one for each past run. So
+  // with no follower the watch stays, for an event of files that does not come.
+  const std::uint32_t events = output_followers_ > 0 ? IN_MODIFY : IN_ATTRIB;
+  ::inotify_add_watch(output_watch_->descriptor(), output_directory_.c_str(), events);
 }
 
 void Feed::await_output() {

@@ -42,8 +42,10 @@ class Feed {
   /// Also logs it.
   void publish(Notice notice) const;
 
- private:
+  /// Is slow the first time, so call it at the start, once the runner has made the folder.
   void watch_output();
+
+ private:
   void await_output();
   void each(RunId run, const std::function<void(const Subscriber&)>& visit) const;
 
@@ -52,7 +54,6 @@ class Feed {
   Subscribers subscribers_;
   std::optional<Watch> output_watch_;
   Timer output_rest_{loop_, [this] { await_output(); }};
-  int output_watch_id_ = -1;
   int output_followers_ = 0;
 };
 
