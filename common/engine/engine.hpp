@@ -115,6 +115,8 @@ class Engine {
   [[nodiscard]] Census census() const;
   /// Unlike `census`, this looks at every job.
   [[nodiscard]] std::int64_t count_paused() const;
+  /// No record with a lower number will be written again. This too looks at every job.
+  [[nodiscard]] RunId first_unsettled() const;
 
  private:
   std::unique_ptr<State> state_;

@@ -16,6 +16,14 @@ std::optional<JobView> Engine::view(std::string_view job, Instant now) const {
   return slot != nullptr ? std::optional{view_of(*state_, *slot, now)} : std::nullopt;
 }
 
+RunId Engine::first_unsettled() const {
+  RunId first = state_->runs.all().empty() ? state_->memory.next_id : state_->runs.all().begin()->first;
+  state_->jobs.each([&](const Slot& slot) {
+    if (slot.memory().gap) first = std::min(first, slot.memory().gap->key.id);
+  });
+  return first;
+}
+
 std::vector<Job> Engine::jobs() const {
   std::vector<Job> jobs;
   jobs.reserve(state_->jobs.size());

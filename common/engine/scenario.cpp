@@ -1,6 +1,7 @@
 #include "common/engine/scenario.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "common/engine/simulation.hpp"
@@ -12,7 +13,8 @@ constexpr std::size_t most_records = 5'000'000;
 
 class Play {
  public:
-  Play(const Scenario& scenario, Simulation& simulation) : scenario_(scenario), simulation_(simulation) {}
+  Play(const Scenario& scenario, Simulation& simulation, const RecordSink& take)
+      : scenario_(scenario), simulation_(simulation), take_(take) {}
 
   /// False if there are too many records.
   bool to_the_end() {
@@ -23,7 +25,9 @@ class Play {
       if (!run_until(disturbance.at)) return false;
       disturb(disturbance);
     }
-    return simulation_.now().wall > end() || run_until(end());
+    if (simulation_.now().wall <= end() && !run_until(end())) return false;
+    hand_over(std::numeric_limits<RunId>::max());
+    return true;
   }
 
  private:
@@ -36,19 +40,35 @@ class Play {
       const std::size_t before = simulation_.records().size();
       simulation_.run_for(std::clamp(time - simulation_.now().wall, 0us, stride));
       if (simulation_.records().size() - before < 10'000) stride = std::min<Duration>(stride * 2, 1h);
-      if (simulation_.records().size() > most_records) return false;
-      make_room();
+      if (handed_over_ + simulation_.records().size() > most_records) return false;
+      hand_over_settled();
     } while (simulation_.now().wall < time);
     return true;
   }
 
-  /// For as many records as the pace so far promises, since growing by steps would copy them all again and again.
-  void make_room() {
+  /// Records that are handed over early take no memory, and are still in the processor's cache.
+  void hand_over_settled() {
+    const std::vector<Record>& records = simulation_.records();
+    if (!simulation_.is_up() || records.size() < next_look_) return;
+    hand_over(simulation_.engine().first_unsettled());
+    next_look_ = 2 * records.size() + static_cast<std::size_t>(simulation_.engine().census().jobs) + 1000;
+  }
+
+  void hand_over(RunId end) {
     std::vector<Record>& records = simulation_.records();
-    const Duration passed = simulation_.now().wall - scenario_.from;
-    if (records.size() < 10'000 || records.size() < records.capacity() * 9 / 10 || passed <= 0us) return;
-    const double expected = 1.2 * static_cast<double>(records.size()) * (1.0 * scenario_.length / passed);
-    records.reserve(static_cast<std::size_t>(std::min<double>(expected, 1.2 * most_records)));
+    const auto last = std::ranges::lower_bound(records, RunKey{end}, {}, &Record::key);
+    for (Record& record : std::span{records.begin(), last}) {
+      if (!is_second_edge(record)) take_(std::move(record));
+    }
+    handed_over_ += last - records.begin();
+    records.erase(records.begin(), last);
+  }
+
+  /// A day has 24 hourly runs, whether the job's first is at its start or an hour later.
+  bool is_second_edge(const Record& record) {
+    if (record.due != scenario_.from) return record.due == end() && ran_at_start_.contains(record.job);
+    ran_at_start_.insert(record.job);
+    return false;
   }
 
   void disturb(const Disturbance& disturbance) {
@@ -63,23 +83,15 @@ class Play {
 
   const Scenario& scenario_;
   Simulation& simulation_;
+  const RecordSink& take_;
+  std::set<std::string> ran_at_start_;
+  std::size_t handed_over_ = 0;
+  std::size_t next_look_ = 0;
 };
-
-/// A day has 24 hourly runs, whether the job's first is at its start or an hour later.
-void count_one_edge(std::vector<Record>& records, const Scenario& scenario) {
-  std::set<std::string> ran_at_start;
-  for (auto record = records.begin(); record != records.end() && record->due == scenario.from; ++record) {
-    ran_at_start.insert(record->job);
-  }
-  if (ran_at_start.empty() || scenario.length == 0us) return;
-  std::erase_if(records, [&](const Record& record) {
-    return record.due == scenario.from + scenario.length && ran_at_start.contains(record.job);
-  });
-}
 
 }  // namespace
 
-Result<std::vector<Record>> simulate(std::span<const Job> jobs, const PoolSizes& pools, const Scenario& scenario) {
+Status simulate(std::span<const Job> jobs, const PoolSizes& pools, const Scenario& scenario, const RecordSink& take) {
   // A hook is a job without triggers, which nothing else can start here.
   const auto behaviour = [&](const Launch& launch) -> VirtualRunner::Course {
     if (launch.job.triggers().empty()) return {};
@@ -88,11 +100,8 @@ Result<std::vector<Record>> simulate(std::span<const Job> jobs, const PoolSizes&
   Simulation simulation{scenario.from, {.host = scenario.host, .rehearsal = true}, behaviour};
   simulation.set_jobs(jobs, pools);
   simulation.start_daemon();
-  if (!Play{scenario, simulation}.to_the_end()) {
-    return Error{"that would be more than five million records", "simulate a shorter time or fewer jobs"};
-  }
-  count_one_edge(simulation.records(), scenario);
-  return std::move(simulation.records());
+  if (Play{scenario, simulation, take}.to_the_end()) return {};
+  return Error{"that would be more than five million records", "simulate a shorter time or fewer jobs"};
 }
 
 }  // namespace schedulerd

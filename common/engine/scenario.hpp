@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,7 +27,9 @@ struct Scenario {
   std::string host;
 };
 
-/// The records that the engine would write, oldest first. Refuses a scenario of more than five million.
-Result<std::vector<Record>> simulate(std::span<const Job> jobs, const PoolSizes& pools, const Scenario& scenario);
+using RecordSink = std::function<void(Record&&)>;
+
+/// Gives `take` the records that the engine would write, oldest first. Fails once there are over five million.
+Status simulate(std::span<const Job> jobs, const PoolSizes& pools, const Scenario& scenario, const RecordSink& take);
 
 }  // namespace schedulerd

@@ -24,4 +24,8 @@ T must(Result<T> result) {
   return *std::move(result);
 }
 
+inline void must(const Status& status) {
+  if (!status) throw Failure{status.error()};
+}
+
 }  // namespace schedulerd::ctl

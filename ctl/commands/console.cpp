@@ -16,9 +16,7 @@ constexpr std::size_t output_buffer_bytes = 65536;
 
 std::string pending_output;
 
-void write_output(std::string_view bytes) {
-  if (const Status written = write_all(STDOUT_FILENO, bytes); !written) throw Failure{written.error()};
-}
+void write_output(std::string_view bytes) { must(write_all(STDOUT_FILENO, bytes)); }
 
 }  // namespace
 

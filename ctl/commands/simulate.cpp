@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <deque>
 
 #include "common/base/text.hpp"
 #include "common/engine/scenario.hpp"
@@ -92,7 +93,10 @@ Job first_seen_at(const Job& job, Instant time) {
   return Job{definition};
 }
 
-void print_as_json(const std::vector<Record>& records) {
+void print_as_json(const Checked& files, const Scenario& scenario) {
+  // Nothing is printed before it is known that there are not too many.
+  std::deque<Record> records;
+  must(simulate(files.jobs, files.pools, scenario, [&](Record&& record) { records.push_back(std::move(record)); }));
   PrintedArray array;
   std::string text;
   for (const Record& record : records) {
@@ -103,10 +107,10 @@ void print_as_json(const std::vector<Record>& records) {
   array.close();
 }
 
-void print_as_table(const std::vector<Record>& records, Zone zone, const Terminal& terminal) {
-  if (records.empty()) return print_line("Nothing would be due in that time.");
+void print_as_table(const Checked& files, const Scenario& scenario, Zone zone, const Terminal& terminal) {
   RecordTable table{{.zone = zone}};
-  for (const Record& record : records) table.add(record);
+  must(simulate(files.jobs, files.pools, scenario, [&](const Record& record) { table.add(record); }));
+  if (table.table().size() == 0) return print_line("Nothing would be due in that time.");
   table.table().render_to(print, terminal);
 }
 
@@ -118,8 +122,7 @@ int run_simulation(Invocation& call) {
   const Scenario scenario = read_scenario(call.arguments, zone);
   check_failing_jobs(scenario, files.jobs);
   for (Job& job : files.jobs) job = first_seen_at(job, scenario.from);
-  const std::vector<Record> records = must(simulate(files.jobs, files.pools, scenario));
-  call.json ? print_as_json(records) : print_as_table(records, zone, call.terminal);
+  call.json ? print_as_json(files, scenario) : print_as_table(files, scenario, zone, call.terminal);
   return exit_ok;
 }
 

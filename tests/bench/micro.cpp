@@ -46,7 +46,7 @@ Job cron_job(const std::string& name, const std::string& expression) {
 }
 
 void time_simulation(benchmark::State& state, std::span<const Job> jobs, const Scenario& scenario) {
-  while (state.KeepRunning()) state.counters["records"] = static_cast<double>(simulate(jobs, {}, scenario)->size());
+  while (state.KeepRunning()) benchmark::DoNotOptimize(simulate(jobs, {}, scenario, [](const Record&) {}));
 }
 
 /// A job for every second runs for a minute, its daemon is down for `outage`, and it runs for another minute.

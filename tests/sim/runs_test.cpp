@@ -184,15 +184,31 @@ TEST(Boundary, AnExceptionAtAnyStageIsRecordedOnItsJobAndAllGoOn) {
 
 TEST(Scenario, CarriesStateThroughDowntime) {
   const Instant from = time_of("2027-03-01");
-  const auto records = simulate(
-      jobs_of(R"({"fixedDelay": "1h"})"), {},
-      {.from = from, .length = 4h, .takes = 30min, .disturbances = {{Disturbance::Kind::down, from + 10min, 2h}}});
   Lines dues;
-  for (const Record& record : *records)
-    dues.push_back(format_utc(record.due) + " " + format_utc(record.started.value()));
+  ASSERT_TRUE(simulate(
+      jobs_of(R"({"fixedDelay": "1h"})"), {},
+      {.from = from, .length = 4h, .takes = 30min, .disturbances = {{Disturbance::Kind::down, from + 10min, 2h}}},
+      [&](const Record& record) {
+        dues.push_back(format_utc(record.due) + " " + format_utc(record.started.value()));
+      }));
   EXPECT_THAT(dues,
               ElementsAre("2027-03-01T00:00:00Z 2027-03-01T00:00:00Z", "2027-03-01T01:30:00Z 2027-03-01T02:10:00Z",
                           "2027-03-01T03:40:00Z 2027-03-01T03:40:00Z"));
+}
+
+TEST(Scenario, GivesEachRecordOfALongStoryOnceAndComplete) {
+  // The times of one Sunday share a record, which grows while the other job's records come.
+  const auto jobs =
+      jobs_of(R"([{"name": "a", "cron": "* * * * *", "exclude": "* * * * SUN"}, {"name": "b", "cron": "* * * * *"}])");
+  std::map<std::string, std::int64_t> due_times;
+  RunId last = 0;
+  ASSERT_TRUE(simulate(jobs, {}, {.from = time_of("2027-03-01") + 1s, .length = 24h * 15, .takes = 20s},
+                       [&](const Record& record) {
+                         EXPECT_EQ(record.key.id, ++last);
+                         due_times[record.job] += is_open(record.outcome) ? 0 : record.count;
+                       }));
+  // The last of each is still running.
+  EXPECT_THAT(due_times, ElementsAre(testing::Pair("a", 15 * 1440 - 1), testing::Pair("b", 15 * 1440 - 1)));
 }
 
 }  // namespace
