@@ -103,8 +103,10 @@ void watch_pace(State& state, Run& run) {
 }  // namespace
 
 Run& open_run(State& state, Job job, Cause cause, Instant due, std::string key) {
-  return state.runs.insert(
-      {.record = new_record(state, job.name(), cause, due), .job = std::move(job), .ready = due, .key = std::move(key)});
+  return state.runs.insert({.record = new_record(state, job.name(), cause, due),
+                            .job = std::move(job),
+                            .ready = due,
+                            .key = std::move(key)});
 }
 
 void enter(State& state, Run& run) {

@@ -25,9 +25,9 @@ struct Due {
 
 /// The due times of a job between its cursors and some time.
 struct Passed {
-  std::optional<DueSpan> older;  ///< Counted without being visited.
-  absl::InlinedVector<Due, 2> recent;       ///< Rising; triggers that are due at one instant give one.
-  absl::InlinedVector<Cursor, 2> cursors;   ///< Past them all.
+  std::optional<DueSpan> older;            ///< Counted without being visited.
+  absl::InlinedVector<Due, 2> recent;      ///< Rising; triggers that are due at one instant give one.
+  absl::InlinedVector<Cursor, 2> cursors;  ///< Past them all.
 
   /// All of them.
   std::optional<DueSpan> span() const;
