@@ -9,8 +9,9 @@
 #include "common/base/text.hpp"
 
 // Left alone, the compiler makes two calls for each character, which are a third of the time of a parse.
-using JsonLexer = nlohmann::detail::lexer<nlohmann::json, nlohmann::detail::iterator_input_adapter<const char*>>;
-template __attribute__((flatten)) JsonLexer::token_type JsonLexer::scan();
+namespace nlohmann::detail {
+template __attribute__((flatten)) auto lexer<json, iterator_input_adapter<const char*>>::scan() -> token_type;
+}  // namespace nlohmann::detail
 
 namespace schedulerd {
 namespace {

@@ -46,6 +46,7 @@ std::string encode_row(const StoredText& stored) {
   header.add("firstSeen", stored.first_seen.time_since_epoch().count()).add("variables", std::move(variables));
   if (stored.frozen) header.add("frozen", Json::Array(stored.frozen->begin(), stored.frozen->end()));
   const int size = static_cast<int>(stored.text.size());
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a string would fill it, though little of it is used.
   const auto block = std::make_unique_for_overwrite<char[]>(LZ4_compressBound(size));
   const int packed = LZ4_compress_default(stored.text.data(), block.get(), size, LZ4_compressBound(size));
   return (header.add("size", size).dump() + '\n').append(block.get(), packed);

@@ -103,10 +103,8 @@ void watch_pace(State& state, Run& run) {
 }  // namespace
 
 Run& open_run(State& state, Job job, Cause cause, Instant due, std::string key) {
-  return state.runs.insert({.record = new_record(state, job.name(), cause, due),
-                            .job = std::move(job),
-                            .ready = due,
-                            .key = std::move(key)});
+  Record record = new_record(state, job.name(), cause, due);
+  return state.runs.insert({.record = std::move(record), .job = std::move(job), .ready = due, .key = std::move(key)});
 }
 
 void enter(State& state, Run& run) {

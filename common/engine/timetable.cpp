@@ -43,8 +43,12 @@ void accept(State& state, Slot& slot, Passed& passed) {
 void take_move(State& state, Slot& slot, Passed& passed, Instant until) {
   if (slot.memory().move.to.value_or(never) > until) return;
   const Instant time = *std::exchange(slot.remember().move.to, std::nullopt);
-  const auto same = std::ranges::equal_range(passed.recent, time, {}, &Due::time);
-  passed.recent.insert(passed.recent.erase(same.begin(), same.end()), Due{time});
+  auto* const place = std::ranges::lower_bound(passed.recent, time, {}, &Due::time);
+  if (place != passed.recent.end() && place->time == time) {
+    *place = Due{time};
+  } else {
+    passed.recent.insert(place, Due{time});
+  }
   state.save(slot);
 }
 
