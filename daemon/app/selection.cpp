@@ -42,7 +42,7 @@ void match_whole_characters() {
 }
 
 void sort_unique(Words& names) {
-  // Names tend to come in long runs, on which a merge is several times as fast.
+  // Names tend to come in long runs, which suit a merge.
   std::ranges::stable_sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
