@@ -42,6 +42,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -Wn
                     -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
 # When it optimises, g++ takes checked uses of std::optional and std::variant for uninitialised ones.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-Wno-maybe-uninitialized>)
+# It also clears small structs with `rep stos`, which takes longer to start than memset takes in all.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options($<$<NOT:$<CONFIG:Debug>>:-mstringop-strategy=libcall>)
+endif()
 add_compile_definitions(SCHEDULERD_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <memory>
 
 #include "common/base/text.hpp"
 
@@ -16,13 +18,21 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
+std::string string_with_room(std::size_t size) {
+  constexpr std::size_t block = 64 << 10;
+  std::string bytes;
+  bytes.reserve(size);
+  void* start = bytes.data();
+  if (std::align(block, block, start, size)) ::madvise(start, size, MADV_POPULATE_WRITE);
+  return bytes;
+}
+
 Result<std::string> read_all(int descriptor, std::string_view name, std::size_t limit) {
   const auto too_large = [&] { return Error{fmt::format("{} is larger than {} bytes", printable(name), limit)}; };
   struct stat about {};
   const std::size_t expected = ::fstat(descriptor, &about) == 0 ? about.st_size : 0;
   if (expected > limit) return too_large();
-  std::string bytes;
-  bytes.reserve(expected);
+  std::string bytes = string_with_room(expected);
   std::array<char, 65536> chunk;
   while (true) {
     const ssize_t count = ::read(descriptor, chunk.data(), chunk.size());

@@ -28,6 +28,9 @@ class Descriptor {
   int number_ = -1;
 };
 
+/// An empty string with room for `size` bytes. A large one has its pages at once, which is quicker than one by one.
+std::string string_with_room(std::size_t size);
+
 /// Everything up to the end of the file, or an error if that is more than `limit` bytes. `name` is for messages.
 Result<std::string> read_all(int descriptor, std::string_view name, std::size_t limit);
 Result<std::string> read_file(const std::string& path, std::size_t limit);

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "common/base/json_parsers.hpp"
 #include "common/base/text.hpp"
 
 namespace schedulerd {
@@ -167,6 +168,15 @@ std::string Json::pretty() const {
   std::string out;
   dump_indented(*this, 0, out);
   return out;
+}
+
+Result<Json> parse_json(std::string_view text, const JsonStream& stream) {
+  JsonBuilder builder{stream};
+  if (parse_with_boost(text, builder)) return std::move(builder).finish();
+  if (builder.refusal()) return *builder.refusal();
+  builder.start_over();
+  if (const Status parsed = parse_with_nlohmann(text, builder); !parsed) return parsed.error();
+  return std::move(builder).finish();
 }
 
 std::size_t count_values(const Json& json) {

@@ -16,7 +16,7 @@
 namespace schedulerd {
 
 /// A JSON value as it was written: an object keeps its keys in order, duplicates too, so that they can be reported.
-/// nlohmann-json reads the text; this type keeps its header out of every other file.
+/// It also keeps the headers of the parsers out of every other file.
 class Json {
  public:
   using Array = std::vector<Json>;
@@ -63,6 +63,12 @@ class Json {
   /// The member of that name, or null.
   const Json& operator[](std::string_view key) const;
 
+  /// The value as that type; an empty one if it was of another.
+  template <typename T>
+  T& hold() {
+    return std::holds_alternative<T>(value_) ? std::get<T>(value_) : value_.emplace<T>();
+  }
+
   /// Appends a member, making an object of null.
   Json& add(std::string key, Json value);
 
@@ -93,7 +99,8 @@ constexpr std::size_t max_item_text = std::size_t{16} << 20;
 struct JsonStream {
   std::string_view key;  ///< The list is the document itself, or this member of it.
   /// `document` holds the members read so far. The list is left empty in the result. False stops the parse.
-  std::function<bool(Json& item, const Json& document)> take;
+  std::function<bool(const Json& item, const Json& document)> take;
+  std::function<bool(std::size_t index)> wants;  ///< If set, the other items are passed over, which is much quicker.
   bool bounded = false;  ///< Refuses an item that, with the document around it, has more values or text than above.
 };
 

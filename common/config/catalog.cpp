@@ -110,7 +110,7 @@ Plan Catalog::plan_load(const LoadRequest& request) const {
 Plan Catalog::plan_add(const AddRequest& request) const {
   ReadContext context = settings()->context_for(request.owner);
   if (context.environment) context.environment = state_->environment;
-  const JobFile contents = read_job_file(request.text, request.file, std::move(context));
+  const JobFile contents = read_job_file(request.text, request.file, context);
   Plan refusal{.refused = has_errors(contents.problems), .problems = contents.problems};
   if (!refusal.refused) check_addition(*state_, request, contents.jobs, refusal);
   if (refusal.refused) return refusal;

@@ -16,9 +16,9 @@ struct JobFile {
   Problems problems;
 };
 
-/// Reads `{defaults, jobs}`, a list of jobs or one job, which is named after `file` by default. Never holds more than
-/// one job as a tree. `file` is also what the problems name.
-JobFile read_job_file(std::string_view text, const std::string& file, ReadContext context);
+/// Reads `{defaults, jobs}`, a list of jobs or one job, which is named after `file` by default. Holds only a job or
+/// two as a tree. `file` is also what the problems name.
+JobFile read_job_file(std::string_view text, const std::string& file, const ReadContext& context);
 
 /// A file that could not be read at all.
 JobFile unreadable_file(const std::string& file, const Error& error);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "common/base/text.hpp"
 #include "common/config/cycles.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 /// Above this, a source is not read again only to see whether a missing program has come.
 constexpr std::size_t most_jobs_rechecked = 1000;
+constexpr std::size_t jobs_worth_a_thread = 1000;
 
 std::string one_line(const Problem& problem) {
   return problem.field.empty() ? problem.message : fmt::format("{}: {}", problem.field, problem.message);
@@ -59,8 +61,7 @@ void Planner::parse(Draft& draft, std::string_view text, const Environment& envi
   if (context.environment) context.environment = noting(environment, draft.source->variables);
   context.source = added ? added_source : draft.name;
   context.first_seen = draft.source->first_seen;
-  draft.contents = read_job_file(text, draft.file, std::move(context));
-  draft.source->hash = stable_hash(text);
+  draft.contents = read_job_file(text, draft.file, context);
 }
 
 void Planner::read(const std::string& name, Result<std::string> text, const std::string& file, std::uint64_t stamp) {
@@ -74,13 +75,16 @@ void Planner::read(const std::string& name, Result<std::string> text, const std:
   } else {
     draft.contents = unreadable_file(file, text.error());
   }
-  draft.text = text ? *std::move(text) : "";
+  draft.stored = {draft.source->first_seen, draft.source->variables, std::nullopt, text ? *std::move(text) : ""};
 }
 
 void Planner::restore(const std::string& name, const StoredText& stored, std::uint64_t row_hash) {
   Draft& draft = open_draft(name, added_job_of(name) ? std::string{added_source} : name, stored.first_seen);
   draft.source->row = row_hash;
-  if (!stored.frozen) return parse(draft, stored.text, environment_of(stored.variables));
+  if (!stored.frozen) {
+    draft.source->hash = stable_hash(stored.text);
+    return parse(draft, stored.text, environment_of(stored.variables));
+  }
   draft.source->unsettled = true;
   for (const std::string& frozen : *stored.frozen) {
     if (auto job = thaw(frozen)) draft.contents.jobs.push_back(*std::move(job));
@@ -93,7 +97,7 @@ void Planner::remove(const std::string& name) {
 }
 
 Job Planner::present(std::string_view name) const {
-  const auto found = state_.jobs.find(name);
+  const auto found = state_.jobs.empty() ? state_.jobs.end() : state_.jobs.find(name);
   return found != state_.jobs.end() ? *found : Job{};
 }
 
@@ -138,9 +142,6 @@ void Planner::keep_last_good(Draft& draft) {
 
 /// Of two sources that define one name, the one that already had it wins.
 void Planner::claim_names() {
-  std::size_t count = 0;
-  for (const auto& entry : drafts_) count += entry.second.contents.jobs.size();
-  edit().jobs.reserve(count);
   for (const bool incumbents : {true, false}) {
     if (incumbents && state_.jobs.empty()) continue;
     for (auto& [name, draft] : drafts_) {
@@ -195,7 +196,7 @@ void Planner::warn_of_past_times(Draft& draft) const {
       if (trigger.kind != TriggerKind::at || draft.source->problems.size() > max_warnings) continue;
       const Job before = present(job.name());
       const bool is_new =
-          draft.text && (!before || std::ranges::count(before.triggers(), trigger.at, &Trigger::at) == 0);
+          draft.stored && (!before || std::ranges::count(before.triggers(), trigger.at, &Trigger::at) == 0);
       if (trigger.at->in(trigger.zone) >= (is_new ? now_ : draft.source->first_seen)) continue;
       draft.source->problems.push_back({Severity::warning, draft.file, std::string{job.name()}, "at",
                                         fmt::format("{} is in the past, so it never runs", trigger.at->text()),
@@ -214,15 +215,27 @@ void Planner::close(Draft& draft) {
   warn_of_past_times(draft);
   source.unsettled |=
       machine_.warn(source.jobs, draft.file, source.problems) && source.jobs.size() <= most_jobs_rechecked;
-  if (!draft.text) return;
+}
 
-  StoredText stored{source.first_seen, source.variables};
-  if (flawed) std::ranges::transform(source.jobs, std::back_inserter(stored.frozen.emplace()), freeze);
-  if (!flawed || added_job_of(draft.name)) stored.text = std::move(*draft.text);
-  std::string row = encode_row(stored);
-  draft.text.reset();
-  const std::uint64_t hash = stable_hash(row);
-  if (std::exchange(source.row, hash) != hash) plan_.rows_to_write.push_back({draft.name, std::move(row)});
+/// Touches nothing that the other steps of `finish` do, before `store`.
+void Planner::pack(Draft& draft) {
+  if (!draft.stored) return;
+  draft.source->hash = stable_hash(draft.stored->text);
+  draft.row = encode_row(*draft.stored);
+  // A file with errors is stored without its text.
+  if (!added_job_of(draft.name)) std::exchange(draft.stored->text, {});
+}
+
+void Planner::store(Draft& draft) {
+  if (!draft.stored) return;
+  Source& source = *draft.source;
+  StoredText& stored = *draft.stored;
+  if (has_errors(source.problems)) {
+    std::ranges::transform(source.jobs, std::back_inserter(stored.frozen.emplace()), freeze);
+    draft.row = encode_row(stored);
+  }
+  const std::uint64_t hash = stable_hash(draft.row);
+  if (std::exchange(source.row, hash) != hash) plan_.rows_to_write.push_back({draft.name, std::move(draft.row)});
 }
 
 void Planner::list_changes() {
@@ -262,11 +275,22 @@ void Planner::share_out() {
 }
 
 Plan Planner::finish() && {
+  std::size_t count = 0;
+  for (const auto& entry : drafts_) count += entry.second.contents.jobs.size();
+  // Packing the texts takes about as long as all else that is left to do.
+  const std::launch when =
+      count > jobs_worth_a_thread ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<void> packing = std::async(when, [this] {
+    for (auto& entry : drafts_) pack(entry.second);
+  });
+  edit().jobs.reserve(count);
   claim_names();
   break_cycles();
   share_out();
   for (auto& entry : drafts_) close(entry.second);
   list_changes();
+  packing.get();
+  for (auto& entry : drafts_) store(entry.second);
   plan_.settings = edit().settings.settings;
   return std::move(plan_);
 }

@@ -31,7 +31,8 @@ class Planner {
   struct Draft {
     std::string name;
     std::string file;
-    std::optional<std::string> text;  ///< If it is to be stored.
+    std::optional<StoredText> stored;  ///< If it is to be stored.
+    std::string row;                   ///< That, encoded as if the text had no error.
     Source* source = nullptr;
     JobFile contents;
   };
@@ -46,6 +47,8 @@ class Planner {
   void refuse_for_cycle(std::vector<Job> cycle);
   void share_out();
   void close(Draft& draft);
+  static void pack(Draft& draft);
+  void store(Draft& draft);
   void warn_of_past_times(Draft& draft) const;
   void list_changes();
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "common/base/file.hpp"
 #include "common/base/text.hpp"
 #include "common/config/limits.hpp"
 
@@ -59,6 +60,7 @@ Result<StoredText> decode_row(std::string_view bytes) {
   StoredText stored{.first_seen = Instant{Duration{(*header)["firstSeen"].integer()}}};
   const int size = static_cast<int>((*header)["size"].integer());
   const std::string_view block = bytes.substr(end + 1);
+  stored.text = string_with_room(size);
   stored.text.resize(size);
   if (LZ4_decompress_safe(block.data(), stored.text.data(), static_cast<int>(block.size()), size) != size) {
     return Error{"it is damaged"};

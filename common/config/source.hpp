@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
 
 #include <cstdint>
 #include <map>
@@ -60,7 +61,7 @@ struct JobsByName {
   using is_transparent = void;
   static std::string_view name(const Job& job) { return job.name(); }
   static std::string_view name(std::string_view text) { return text; }
-  std::size_t operator()(const auto& key) const { return std::hash<std::string_view>{}(name(key)); }
+  std::size_t operator()(const auto& key) const { return absl::HashOf(name(key)); }
   bool operator()(const auto& a, const auto& b) const { return name(a) == name(b); }
 };
 using JobSet = absl::flat_hash_set<Job, JobsByName, JobsByName>;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
 
-#include <compare>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "common/base/time.hpp"
 
@@ -29,17 +29,19 @@ class Agenda {
   };
 
   /// Moves the entry whose time is kept in `wake`. `never` means no entry.
-  void move(Kind kind, std::uint64_t id, Instant& wake, Instant to) {
-    if (wake == to) return;
-    if (to != never) entries_.insert(Entry{to, kind, id});
-    if (wake != never) entries_.erase(Entry{wake, kind, id});
-    wake = to;
-  }
+  void move(Kind kind, std::uint64_t id, Instant& wake, Instant to);
 
-  std::optional<Entry> first() const { return entries_.empty() ? std::nullopt : std::optional{*entries_.begin()}; }
+  std::optional<Entry> first() const { return heap_.empty() ? std::nullopt : std::optional{heap_.front()}; }
 
  private:
-  absl::btree_set<Entry> entries_;
+  std::uint32_t& place_of(Entry entry);
+  void put(Entry entry, std::size_t place);
+  void settle(Entry entry, std::size_t hole);
+
+  /// Adding to a heap takes the same short time at any size, which is not so of a tree.
+  std::vector<Entry> heap_;
+  std::vector<std::uint32_t> job_places_;  ///< The ids of jobs are dense.
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> run_places_;
 };
 
 }  // namespace schedulerd

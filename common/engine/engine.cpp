@@ -66,6 +66,8 @@ void Engine::set_pools(const PoolSizes& pools, Now now) {
   settle(*state_);
 }
 
+void Engine::expect_jobs(std::size_t count) { state_->jobs.make_room(count); }
+
 void Engine::apply(const JobChanges& changes, Now now) {
   observe(*state_, now);
   apply_changes(*state_, changes);

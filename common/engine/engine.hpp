@@ -46,6 +46,8 @@ class Engine {
   /// The writes that follow must share a transaction with the sources that `changes` came from. A large change may
   /// be applied in slices.
   void apply(const JobChanges& changes, Now now);
+  /// Makes the adding of so many jobs quicker.
+  void expect_jobs(std::size_t count);
   /// Forgets the pause and phase of jobs that vanished before `time`.
   void forget_vanished(Instant time);
   void zones_changed(Now now);

@@ -50,14 +50,17 @@ Instant Slot::success_expected_from() const {
   return memory().expected_from.value_or(last_success == Instant::min() ? since() : last_success);
 }
 
+void JobTable::make_room(std::size_t more) {
+  const std::size_t room = by_name_.size() + more;
+  if (room <= by_name_.capacity() / 8 * 7) return;
+  // Left to grow by itself, the index would visit the names at random, which takes several times as long.
+  by_name_.clear();
+  by_name_.reserve(room + 16);
+  each([this](const Slot& slot) { by_name_.insert(slot.id); });
+}
+
 Slot& JobTable::insert(Job job) {
-  if (by_name_.size() >= by_name_.capacity() / 8 * 7) {
-    // Left to grow by itself, the index would visit the names at random, which takes several times as long.
-    const std::size_t room = by_name_.capacity() + 16;
-    by_name_.clear();
-    by_name_.reserve(room);
-    each([this](const Slot& slot) { by_name_.insert(slot.id); });
-  }
+  make_room(1);
   if (vacant_.empty()) {
     vacant_.push_back(static_cast<JobId>(slots_.size()));
     slots_.emplace_back();

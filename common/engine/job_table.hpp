@@ -1,7 +1,9 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
 
 #include <cstdint>
 #include <deque>
@@ -103,6 +105,8 @@ class JobTable {
   JobTable(const JobTable&) = delete;
   JobTable& operator=(const JobTable&) = delete;
 
+  /// Makes room for `more` jobs at once, which is quicker than one by one.
+  void make_room(std::size_t more);
   Slot& insert(Job job);
   void replace(Slot& slot, Job job);
   void erase(Slot& slot);
@@ -133,7 +137,7 @@ class JobTable {
     const std::deque<Slot>* slots;
     std::string_view name(JobId id) const { return (*slots)[id].job.name(); }
     static std::string_view name(std::string_view text) { return text; }
-    std::size_t operator()(const auto& key) const { return std::hash<std::string_view>{}(name(key)); }
+    std::size_t operator()(const auto& key) const { return absl::HashOf(name(key)); }
     bool operator()(const auto& a, const auto& b) const { return name(a) == name(b); }
   };
 

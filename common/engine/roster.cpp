@@ -163,6 +163,7 @@ void note_edit(State& state, std::string_view job) {
 }  // namespace
 
 void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs) {
+  state.jobs.make_room(jobs.size());
   for (const Job& job : jobs) state.jobs.insert(job).reset_cursors({job.profile().first_seen});
   for (StoredJob& row : stored) {
     if (Slot* slot = state.jobs.find(row.name)) {

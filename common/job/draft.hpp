@@ -100,8 +100,14 @@ Json hooks_schema();
 /// Gives `own` what it lacks of `below`, as when one `defaults` object is laid over another.
 void layer(Timing& own, const Timing& below);
 
-/// Fills in the triggers and crons of a definition whose policy is complete. `timing` was read from `job`.
-void resolve_triggers(Timing&& timing, const Timing& defaults, const Value& job, Definition& definition);
+/// The triggers of a job, and the cron expression of each.
+struct Schedule {
+  std::vector<Trigger> triggers;
+  Words crons;
+};
+
+/// `timing` was read from `job`.
+Schedule resolve_triggers(Timing&& timing, const Timing& defaults, Scope scope, const Value& job);
 
 /// The inverse.
 Timing timing_of(const Job& job, const Timing& defaults);

@@ -55,6 +55,7 @@ std::optional<bool> FlagForm::read(const Value& value) {
 }
 
 std::optional<std::string> BytesForm::read(const Value& value) {
+  if (const std::string* text = value.json().if_string()) return *text;
   if (auto bytes = value.json().if_bytes()) return bytes;
   return value.wrong_type("a string", "write text in double quotes");
 }

@@ -17,7 +17,7 @@ enum class PackedAction : std::uint8_t { words, shell, http };
 
 /// Takes the first of a profile's usual words; empty once there are no more.
 std::string_view take_word(std::string_view& words) {
-  const std::string_view word = words.substr(0, words.find('\0'));
+  const std::string_view word{words.data(), std::min(words.find('\0'), words.size())};
   words.remove_prefix(std::min(words.size(), word.size() + 1));
   return word;
 }
@@ -138,6 +138,15 @@ class TextUnpacker {
 
 constexpr std::size_t texts_before_crons = 2;
 
+DefinitionView view_of(const Definition& definition) {
+  const auto& [triggers, tags, process, policy, source, first_seen] = definition.profile;
+  return {definition.name,
+          definition.description,
+          definition.crons,
+          definition.action,
+          {triggers, tags, process, policy, source, first_seen}};
+}
+
 }  // namespace
 
 /// Followed in memory by the packed name, description, cron text of each trigger, and action.
@@ -150,10 +159,14 @@ struct Job::Block {
   TextUnpacker texts() const { return {bytes().data(), shared->usual_words}; }
 };
 
-Job::Job(const Definition& definition) {
+Job::Job(const Definition& definition) : Job(view_of(definition), {}) {}
+
+Job::Job(const DefinitionView& definition, const Job& like) {
   const Words* words = std::get_if<Words>(&definition.action);
   std::unique_ptr<CountedProfile, decltype(&release_profile)> shared{
-      acquire_profile(definition.profile, words != nullptr ? *words : std::span<const std::string>{}), release_profile};
+      acquire_profile(definition.profile, words != nullptr ? *words : std::span<const std::string>{},
+                      like ? like.block_->shared : nullptr),
+      release_profile};
   TextPacker packer{shared->usual_words};
   packer.text(definition.name);
   packer.text(definition.description);

@@ -45,11 +45,30 @@ struct Definition {
   Profile profile;
 };
 
+/// The same as `Profile` and `Definition`, for one who has the parts elsewhere and need not copy them.
+struct ProfileView {
+  const std::vector<Trigger>& triggers;
+  const Words& tags;
+  const Process& process;
+  const Policy& policy;
+  const std::string& source;
+  Instant first_seen;
+};
+struct DefinitionView {
+  std::string_view name;
+  std::string_view description;
+  const Words& crons;
+  const Action& action;
+  ProfileView profile;
+};
+
 /// A valid definition, packed small. Immutable, as cheap to copy as a shared pointer, safe to share between threads.
 class Job {
  public:
   Job() = default;  ///< No job.
   explicit Job(const Definition& definition);
+  /// Is quicker if `like` has the same profile.
+  Job(const DefinitionView& definition, const Job& like);
   Job(const Job& other) noexcept;
   Job(Job&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
   Job& operator=(Job other) noexcept {

@@ -41,6 +41,10 @@ Status check_job_name(std::string_view name) {
   if (std::ranges::all_of(name, absl::ascii_isdigit))
     return fault("is all digits, like a run's number", "add a letter");
   for (std::string_view rest = name; !rest.empty();) {
+    if (absl::ascii_isalnum(rest[0])) {
+      rest.remove_prefix(1);
+      continue;
+    }
     const std::string_view character = rest.substr(0, rest[0] > 0 ? 1 : utf8_length(rest));
     if (character.empty()) return fault("is not UTF-8", "write it in UTF-8");
     if (is_blank_or_control(character))

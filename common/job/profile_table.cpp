@@ -107,7 +107,7 @@ auto parts_of(const auto& profile) {
 }
 
 struct WantedProfile {
-  const Profile& profile;
+  const ProfileView& profile;
   std::size_t hash;
 };
 
@@ -138,7 +138,12 @@ ProfileTable& profile_table() {
 
 }  // namespace
 
-CountedProfile* acquire_profile(const Profile& profile, std::span<const std::string> words) {
+CountedProfile* acquire_profile(const ProfileView& profile, std::span<const std::string> words,
+                                CountedProfile* likely) {
+  if (likely != nullptr && parts_of(likely->profile) == parts_of(profile)) {
+    ++likely->uses;
+    return likely;
+  }
   const WantedProfile wanted{
       profile, std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile))};
   ProfileTable& table = profile_table();
@@ -149,12 +154,11 @@ CountedProfile* acquire_profile(const Profile& profile, std::span<const std::str
   }
   std::string usual_words;
   for (const std::string& word : words) usual_words.append(word).push_back('\0');
-  auto shared = std::make_unique<CountedProfile>(CountedProfile{
+  auto shared = std::unique_ptr<CountedProfile>(new CountedProfile{
       {profile.triggers, profile.tags, table.processes.acquire(profile.process), table.policies.acquire(profile.policy),
        table.sources.acquire(profile.source), profile.first_seen},
       std::move(usual_words),
-      wanted.hash,
-      1});
+      wanted.hash});
   table.profiles.insert(shared.get());
   return shared.release();
 }

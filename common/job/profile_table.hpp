@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -14,11 +15,12 @@ struct CountedProfile {
   /// differ in an argument or two, so each keeps only the words that are not these.
   std::string usual_words;
   std::size_t hash = 0;
-  std::size_t uses = 0;  ///< Guarded by the table's lock.
+  std::atomic<std::size_t> uses = 1;  ///< Falls only under the table's lock.
 };
 
 /// The one copy of an equal profile, to be given back to `release_profile`. Both may be called on any thread.
-CountedProfile* acquire_profile(const Profile& profile, std::span<const std::string> words);
+/// `likely` is null, or one that the caller holds and that is tried first.
+CountedProfile* acquire_profile(const ProfileView& profile, std::span<const std::string> words, CountedProfile* likely);
 void release_profile(CountedProfile* shared) noexcept;
 
 /// How many different profiles are in use.

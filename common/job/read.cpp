@@ -22,37 +22,34 @@ void read_draft(const Value& object, const Table<Draft>& fields, Draft& draft,
   }
 }
 
-/// Takes all but its timing out of `draft`.
-Definition assemble(Draft& draft, const Value& object) {
-  const ReadContext& context = object.reading().context;
+/// Fills in what follows from several fields, other than those of time.
+void complete(Draft& draft, const Value& object) {
   if (!draft.action && !object.has("command") && !object.has("http")) {
     object.member("command").fail({"there is nothing to run", R"(add "command" or "http")"});
   }
+  if (!draft.action) draft.action.emplace();
   for (std::size_t event = 0; event < hook_lists.size(); ++event) {
     for (Hook& hook : draft.*hook_lists.at(event)) {
       hook.event = static_cast<HookEvent>(event);
       draft.hooks.push_back(std::move(hook));
     }
   }
-  const bool is_http = draft.action && std::holds_alternative<HttpRequest>(*draft.action);
+  const bool is_http = std::holds_alternative<HttpRequest>(*draft.action);
   if (is_http && !draft.timeout && !object.reading().frozen) draft.timeout = 1min;
-  return {.name = std::move(draft.name),
-          .description = std::move(draft.description),
-          .action = std::move(draft.action).value_or(Action{}),
-          .profile = {.tags = std::move(draft.tags),
-                      .process = std::move(static_cast<Process&>(draft)),
-                      .policy = std::move(static_cast<Policy&>(draft)),
-                      .source = context.source,
-                      .first_seen = context.first_seen}};
 }
 
-void check_cluster_job(const Definition& definition, const Value& object) {
+Job job_of(const Draft& draft, const Schedule& schedule, const std::string& source, Instant first_seen,
+           const Job& like = {}) {
+  const ProfileView profile{schedule.triggers, draft.tags, draft, draft, source, first_seen};
+  return {{draft.name, draft.description, schedule.crons, *draft.action, profile}, like};
+}
+
+void check_cluster_job(const Draft& draft, const Value& object) {
   const ReadContext& context = object.reading().context;
   if (context.vocabulary && !context.vocabulary->has_cluster && context.owner.empty()) {
     object.member("scope").refuse({R"(the settings have no "cluster")", R"(add one, or set "scope" to "host")"});
   }
-  if (definition.profile.policy.overlap != Overlap::allow && !definition.profile.process.timeout &&
-      !object.has("timeout")) {
+  if (draft.overlap != Overlap::allow && !draft.timeout && !object.has("timeout")) {
     object.member("timeout").refuse(
         {"a cluster job that may not overlap needs one, or a dead host would block it for good",
          R"(add "timeout", or "overlap": "allow")"});
@@ -60,7 +57,7 @@ void check_cluster_job(const Definition& definition, const Value& object) {
 }
 
 /// Each of these multiplies the work that one job is to the daemon, which all users share.
-void bound_work(const Profile& profile, const std::string& owner, const Value& object) {
+void bound_work(const Policy& policy, const Schedule& schedule, const std::string& owner, const Value& object) {
   constexpr std::size_t most_triggers = 16;
   constexpr std::size_t most_exclusions = 64;
   constexpr std::size_t most_hooks = 8;
@@ -69,54 +66,51 @@ void bound_work(const Profile& profile, const std::string& owner, const Value& o
   };
   std::size_t exclusions = 0;
   double due_each_second = 0;
-  for (const Trigger& trigger : profile.triggers) {
+  for (const Trigger& trigger : schedule.triggers) {
     exclusions += trigger.exclude.size();
     if (trigger.interval > Duration{}) due_each_second += 1.0s / trigger.interval;
   }
-  fail_if(profile.triggers.size() > most_triggers, fmt::format("has at most {} triggers", most_triggers),
+  fail_if(schedule.triggers.size() > most_triggers, fmt::format("has at most {} triggers", most_triggers),
           "split it up");
   fail_if(exclusions > most_exclusions, fmt::format("has at most {} exclusions in all its triggers", most_exclusions),
           "join days into ranges");
-  fail_if(profile.policy.hooks.size() > most_hooks, fmt::format("has at most {} hooks", most_hooks),
+  fail_if(policy.hooks.size() > most_hooks, fmt::format("has at most {} hooks", most_hooks),
           "let one script do the work of several");
   fail_if(due_each_second > 10.5, "is due at most ten times a second", "give it an interval of 100ms or more");
 }
 
 /// Gives a job of a user named by `access` their names, account and pool, and refuses whatever would give them more.
-void confine(Definition& definition, const std::string& owner, const Value& object) {
-  Process& process = definition.profile.process;
-  Policy& policy = definition.profile.policy;
+void confine(Draft& draft, Schedule& schedule, const std::string& owner, const Value& object) {
   const auto refuse_if = [&](bool asked, std::string_view key, std::string_view why) {
     if (asked)
       object.member(key).refuse({fmt::format("the jobs of {} {}", in_quotes(owner), why), "leave the key out"});
   };
-  refuse_if(!process.user.empty() && process.user != owner, "user", "run as that user");
-  refuse_if(!process.group.empty(), "group", "run with that user's groups");
-  refuse_if(process.nice < 0, "nice", "cannot raise their priority");
-  refuse_if(process.inherit_environment, "inheritEnvironment", "do not get the daemon's environment");
-  refuse_if(!policy.pool.empty(), "pool", "run in that user's own pool");
-  refuse_if(policy.scope != Scope::host, "scope", "run on this host only");
-  bound_work(definition.profile, owner, object);
-  process.user = owner;
-  policy.pool = pool_of(owner);
-  definition.name = owner + "/" + definition.name;
-  for (Trigger& trigger : definition.profile.triggers) {
+  refuse_if(!draft.user.empty() && draft.user != owner, "user", "run as that user");
+  refuse_if(!draft.group.empty(), "group", "run with that user's groups");
+  refuse_if(draft.nice < 0, "nice", "cannot raise their priority");
+  refuse_if(draft.inherit_environment, "inheritEnvironment", "do not get the daemon's environment");
+  refuse_if(!draft.pool.empty(), "pool", "run in that user's own pool");
+  refuse_if(draft.scope != Scope::host, "scope", "run on this host only");
+  bound_work(draft, schedule, owner, object);
+  draft.user = owner;
+  draft.pool = pool_of(owner);
+  draft.name = owner + "/" + draft.name;
+  for (Trigger& trigger : schedule.triggers) {
     if (trigger.kind == TriggerKind::after) trigger.after_job = owner + "/" + trigger.after_job;
   }
 }
 
 /// Only of the job's own fields: `defaults` may well suit some of their jobs and not others.
-void warn_of_idle_fields(const Definition& definition, const Value& object) {
-  const Policy& policy = definition.profile.policy;
+void warn_of_idle_fields(const Draft& draft, const Value& object) {
   const auto warn_if = [&](bool idle, std::string_view key, const char* unless) {
     if (idle && object.has(key))
       object.member(key).warn({fmt::format("it has no effect without {}", unless), "add that, or remove this"});
   };
-  warn_if(policy.max_instances != 16 && policy.overlap != Overlap::allow, "maxInstances", R"("overlap": "allow")");
-  warn_if(policy.misfire_limit != 100 && policy.misfire != Misfire::all, "misfireLimit", R"("misfire": "all")");
-  warn_if(policy.start_timeout && policy.pool.empty(), "startTimeout", R"(a "pool")");
-  const bool no_shell_text = !std::holds_alternative<ShellText>(definition.action) && policy.hooks.empty();
-  warn_if(!definition.profile.process.shell.empty() && no_shell_text, "shell", R"(a "command" that is a string)");
+  warn_if(draft.max_instances != 16 && draft.overlap != Overlap::allow, "maxInstances", R"("overlap": "allow")");
+  warn_if(draft.misfire_limit != 100 && draft.misfire != Misfire::all, "misfireLimit", R"("misfire": "all")");
+  warn_if(draft.start_timeout && draft.pool.empty(), "startTimeout", R"(a "pool")");
+  const bool no_shell_text = !std::holds_alternative<ShellText>(*draft.action) && draft.hooks.empty();
+  warn_if(!draft.shell.empty() && no_shell_text, "shell", R"(a "command" that is a string)");
 }
 
 void name_by_default(Draft& draft, const Value& object) {
@@ -129,7 +123,7 @@ void name_by_default(Draft& draft, const Value& object) {
   draft.name = name;
 }
 
-Job read_object(const Json& json, Reading reading) {
+Job read_object(const Json& json, Reading reading, const Job& like = {}) {
   const Value object{json, reading};
   if (!json.if_object()) {
     object.wrong_type("a job", R"(write it like {"name": "dump", "cron": "30 2 * * *", "command": "dump"})");
@@ -141,14 +135,14 @@ Job read_object(const Json& json, Reading reading) {
   read_draft(object, job_fields(), draft, {"$schema"});
   name_by_default(draft, object);
   const bool named = !draft.name.empty();
-  Definition definition = assemble(draft, object);
-  resolve_triggers(std::move(draft), defaults.timing, object, definition);
-  if (definition.profile.policy.scope == Scope::cluster) check_cluster_job(definition, object);
-  if (!reading.context.owner.empty()) confine(definition, reading.context.owner, object);
-  warn_of_idle_fields(definition, object);
-  for (Problem& problem : std::span{reading.problems}.subspan(first_problem))
-    problem.job = named ? definition.name : "";
-  return reading.errors == 0 ? Job{definition} : Job{};
+  complete(draft, object);
+  Schedule schedule = resolve_triggers(static_cast<Timing&&>(draft), defaults.timing, draft.scope, object);
+  if (draft.scope == Scope::cluster) check_cluster_job(draft, object);
+  if (!reading.context.owner.empty()) confine(draft, schedule, reading.context.owner, object);
+  warn_of_idle_fields(draft, object);
+  for (Problem& problem : std::span{reading.problems}.subspan(first_problem)) problem.job = named ? draft.name : "";
+  return reading.errors == 0 ? job_of(draft, schedule, reading.context.source, reading.context.first_seen, like)
+                             : Job{};
 }
 
 Error first_error(const Problems& problems) { return std::ranges::find_if(problems, &Problem::is_error)->error(); }
@@ -207,8 +201,8 @@ std::vector<Duration> standard_delay_levels() {
   return {1s, 5s, 10s, 30s, 1min, 2min, 3min, 4min, 5min, 6min, 7min, 8min, 9min, 10min, 20min, 30min, 1h, 2h};
 }
 
-Job read_job(const Json& object, const ReadContext& context, Problems& problems) {
-  return read_object(object, {context, problems});
+Job read_job(const Json& object, const ReadContext& context, Problems& problems, const Job& like) {
+  return read_object(object, {context, problems}, like);
 }
 
 Result<Job> read_job(const Json& object, const ReadContext& context) {
@@ -255,15 +249,14 @@ Result<Submission> read_submission(const Json& task, const ReadContext& context,
 
   Submission submission{.due = now, .key = read_key(object)};
   read_due_time(object, draft.zone.value_or(defaults.timing.zone.value_or(Zone{})), submission);
-  Definition definition = assemble(draft, object);
-  if (!context.owner.empty()) confine(definition, context.owner, object);
+  complete(draft, object);
+  Schedule none;
+  if (!context.owner.empty()) confine(draft, none, context.owner, object);
   if (reading.errors > 0) {
     for (Problem& problem : problems) problem.file.clear();
     return first_error(problems);
   }
-  definition.profile.source = submitted_source;
-  definition.profile.first_seen = {};
-  submission.job = Job{definition};
+  submission.job = job_of(draft, none, std::string{submitted_source}, {});
   return submission;
 }
 

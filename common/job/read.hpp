@@ -50,8 +50,8 @@ struct ReadContext {
 };
 
 /// Appends every error and warning to `problems`, and gives no job if there was an error. Looks at neither the clock
-/// nor the machine's users and programs.
-Job read_job(const Json& object, const ReadContext& context, Problems& problems);
+/// nor the machine's users and programs. `like` is as for a `Job`.
+Job read_job(const Json& object, const ReadContext& context, Problems& problems, const Job& like = {});
 
 /// The same for those who want only the first error.
 Result<Job> read_job(const Json& object, const ReadContext& context = {});

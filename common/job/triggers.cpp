@@ -44,7 +44,7 @@ void inherit_qualifiers(When& own, const When& below) {
 }
 
 TriggerKind trigger_kind(const When& when) {
-  if (when.cron == "-") return TriggerKind::off;
+  if (when.cron == std::string_view{"-"}) return TriggerKind::off;
   if (when.cron) return absl::EqualsIgnoreCase(*when.cron, "@reboot") ? TriggerKind::boot : TriggerKind::cron;
   if (when.fixed_rate) return TriggerKind::fixed_rate;
   if (when.fixed_delay) return TriggerKind::fixed_delay;
@@ -117,11 +117,10 @@ void refuse_initial_delay(const Value& object, Scope scope) {
 }
 
 /// `when` has inherited all that it will.
-void add_trigger(When&& when, const Value& object, Definition& definition) {
-  const Scope scope = definition.profile.policy.scope;
-  Trigger& trigger = definition.profile.triggers.emplace_back(make_trigger(when, scope));
+void add_trigger(When&& when, Scope scope, const Value& object, Schedule& schedule) {
+  Trigger& trigger = schedule.triggers.emplace_back(make_trigger(when, scope));
   const std::string& cron =
-      definition.crons.emplace_back(trigger.kind == TriggerKind::cron ? *std::move(when.cron) : "");
+      schedule.crons.emplace_back(trigger.kind == TriggerKind::cron ? std::string_view{*when.cron} : "");
   if (trigger.kind == TriggerKind::cron) check_cron(cron, trigger, object);
   if (trigger.start_at && trigger.end_at && trigger.end_at->end_in(trigger.zone) < trigger.start_at->in(trigger.zone)) {
     object.member("endAt").refuse(
@@ -148,7 +147,7 @@ bool check_one_trigger(const When& when, bool own_delay, const Value& object, co
   return false;
 }
 
-void add_listed_triggers(const Timing& timing, const Value& job, Definition& definition) {
+void add_listed_triggers(const Timing& timing, Scope scope, const Value& job, Schedule& schedule) {
   const Value list = job.member("triggers");
   if (count_triggers(timing) > 0) {
     list.fail({"there is also a trigger outside the list", "move that one into the list"});
@@ -165,7 +164,7 @@ void add_listed_triggers(const Timing& timing, const Value& job, Definition& def
       continue;
     }
     inherit_qualifiers(when, timing);
-    add_trigger(std::move(when), item, definition);
+    add_trigger(std::move(when), scope, item, schedule);
   }
 }
 
@@ -206,16 +205,18 @@ void layer(Timing& own, const Timing& below) {
   inherit_qualifiers(own, below);
 }
 
-void resolve_triggers(Timing&& timing, const Timing& defaults, const Value& job, Definition& definition) {
+Schedule resolve_triggers(Timing&& timing, const Timing& defaults, Scope scope, const Value& job) {
+  Schedule schedule;
   const bool own_delay = timing.initial_delay.has_value();
   layer(timing, defaults);
   if (timing.triggers) {
-    add_listed_triggers(timing, job, definition);
+    add_listed_triggers(timing, scope, job, schedule);
   } else if (check_one_trigger(timing, own_delay, job,
                                R"(add "cron", "fixedRate", "fixedDelay", "at", "onBoot" or "after", )"
                                R"(or "triggers": [] to run it only by hand)")) {
-    add_trigger(std::move(timing), job, definition);
+    add_trigger(std::move(timing), scope, job, schedule);
   }
+  return schedule;
 }
 
 Timing timing_of(const Job& job, const Timing& defaults) {

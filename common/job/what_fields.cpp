@@ -14,9 +14,9 @@ namespace {
 struct JobNameForm : BytesForm {
   static std::optional<std::string> read(const Value& value) {
     std::optional<std::string> name = BytesForm::read(value);
-    if (!name || value.reading().frozen) return name;
-    const Status valid = check_job_name(*name);
-    return valid ? std::move(name) : value.fail(valid.error());
+    const Status valid = name && !value.reading().frozen ? check_job_name(*name) : Status{};
+    if (!valid) name = value.fail(valid.error());
+    return name;
   }
 };
 

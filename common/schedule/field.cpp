@@ -123,7 +123,7 @@ class FieldParser {
     unsigned by = 1;
     if (!step(by)) return false;
     if (pattern_.dialect == Dialect::quartz && field_ != CronField::year && by > rules_.max) {
-      return fail(fmt::format("the step is over {}", rules_.max), "for a longer interval, use fixedRate");
+      return fail("the step is over " + std::to_string(rules_.max), "for a longer interval, use fixedRate");
     }
     if (field_ <= CronField::month && by > 1 && rules_.period % by != 0 && text_.find(',') == std::string_view::npos) {
       pattern_.uneven_step = {field_, by};
@@ -184,20 +184,20 @@ class FieldParser {
 
   bool is_spring_weekday() const { return field_ == CronField::weekday && pattern_.dialect == Dialect::spring; }
 
-  [[gnu::cold]] bool out_of_range(std::string_view number) {
+  [[gnu::cold, gnu::noinline]] bool out_of_range(std::string_view number) {
     std::string remedy = fmt::format("write a number from {} to {}", min_, rules_.max);
     if (field_ == CronField::weekday) remedy += fmt::format(" ({} is Sunday), or a name such as MON", min_);
     return fail(fmt::format("{} is out of range", number.substr(0, 20)), std::move(remedy));
   }
 
-  [[gnu::cold]] bool unexpected(std::string_view wanted) {
+  [[gnu::cold, gnu::noinline]] bool unexpected(std::string_view wanted) {
     const std::string found = scanner_.done() ? "the end" : in_quotes(scanner_.rest());
     return fail(fmt::format("expected {} at {}", wanted, found),
                 scanner_.sees('?') ? "? can only be the whole of a day field; write * for any value"
                                    : fmt::format(R"(write "*", or something like {})", rules_.examples));
   }
 
-  [[gnu::cold]] bool fail(std::string_view fault, std::string remedy) {
+  [[gnu::cold, gnu::noinline]] bool fail(std::string_view fault, std::string remedy) {
     fault_ = Error{fmt::format("{} {}: {}", rules_.name, in_quotes(text_), fault), std::move(remedy)};
     return false;
   }
@@ -215,7 +215,7 @@ class FieldParser {
 
 std::string_view field_name(CronField field) { return field_rules[static_cast<std::size_t>(field)].name; }
 
-Status parse_cron_field(CronField field, std::string_view text, CronPattern& pattern) {
+[[gnu::flatten]] Status parse_cron_field(CronField field, std::string_view text, CronPattern& pattern) {
   return FieldParser{field, text, pattern}.parse();
 }
 

@@ -21,13 +21,14 @@ std::size_t size_of(const JobChanges& changes) {
   return changes.added.size() + changes.changed.size() + changes.removed.size();
 }
 
-/// The next few changes after the first `skipped`.
-JobChanges slice_of(const JobChanges& changes, std::size_t skipped) {
+/// The next few changes after the first `skipped`. They are moved, unless `changes` is const.
+JobChanges slice_of(auto& changes, std::size_t skipped) {
   JobChanges slice{.at = changes.at};
-  const auto take = [&](const auto& all, auto& some) {
+  const auto take = [&](auto& all, auto& some) {
     const std::size_t first = std::min(skipped, all.size());
     skipped -= first;
-    some.assign(all.begin() + first, all.begin() + std::min(all.size(), first + slice_jobs - size_of(slice)));
+    const auto begin = std::make_move_iterator(all.begin());
+    some.assign(begin + first, begin + std::min(all.size(), first + slice_jobs - size_of(slice)));
   };
   take(changes.removed, slice.removed);
   take(changes.changed, slice.changed);
@@ -77,46 +78,52 @@ Definitions::Definitions(Loop& loop, Engine& engine, Dispatcher& dispatcher, Sto
 
 Task<Status> Definitions::start() {
   const auto pass = co_await changing_.enter();
-  const Status restored = co_await restore();
+  Result<Recalled> recalled = co_await loader_.run([this] { return recall(); });
+  if (!recalled) co_return recalled.error();
+  // The files are read while the engine is restored.
+  Plan plan;
+  Task<> planning = loader_.run([&] { plan = watch_and_plan(); });
+  const Status restored = restore(*std::move(recalled));
+  co_await planning;
   if (!restored) co_return restored;
-  const Change change = co_await load(Mode::apply);
+  const Planner planned = [&] { return std::move(plan); };
+  const Change change = co_await load(Mode::apply, planned);
   if (change.refused) co_return Error{"the settings cannot be used", "mend them; \"schedctl check\" tries them out"};
   co_await loader_.run(release_free_memory);
   co_return Status{};
 }
 
-Task<Status> Definitions::restore() {
-  Stored stored;
-  std::vector<Job> jobs;
-  const Status read = co_await loader_.run([&]() -> Status {
-    auto sources = store_.load_sources();
-    if (!sources) return sources.error();
-    std::vector<SourceRow> rows;
-    for (StoredSource& source : *sources) rows.push_back({std::move(source.name), std::move(source.bytes)});
-    auto catalog = Catalog::restore(std::move(rows));
-    if (!catalog) return catalog.error();
-    catalog_ = *std::move(catalog);
-    jobs = catalog_.jobs();
-    auto loaded = store_.load();
-    if (!loaded) return loaded.error();
-    stored = *std::move(loaded);
-    return {};
-  });
-  if (!read) co_return read;
-  for (const StoredRecord& open : stored.open_records) owners_.emplace(owner_of(open.record.job));
+Result<Definitions::Recalled> Definitions::recall() {
+  auto sources = store_.load_sources();
+  if (!sources) return sources.error();
+  std::vector<SourceRow> rows;
+  for (StoredSource& source : *sources) rows.push_back({std::move(source.name), std::move(source.bytes)});
+  auto catalog = Catalog::restore(std::move(rows));
+  if (!catalog) return catalog.error();
+  catalog_ = *std::move(catalog);
+  auto stored = store_.load();
+  if (!stored) return stored.error();
   // Its problems are left out, so that the load that follows logs those that still stand.
-  standing_ = std::make_shared<Standing>(Standing{catalog_.settings(), catalog_.pools()});
+  return Recalled{*std::move(stored), catalog_.jobs(), {catalog_.settings(), catalog_.pools()}};
+}
+
+/// Does not throw, as the loader is at work in the caller's frame.
+Status Definitions::restore(Recalled recalled) try {
+  for (const StoredRecord& open : recalled.stored.open_records) owners_.emplace(owner_of(open.record.job));
+  standing_ = std::make_shared<Standing>(std::move(recalled.standing));
   set_pools();
-  engine_.restore(std::move(stored), jobs, read_clocks());
-  co_return Status{};
+  engine_.restore(std::move(recalled.stored), recalled.jobs, read_clocks());
+  return {};
+} catch (const std::exception& failure) {
+  return Error{failure.what()};
 }
 
 Task<Definitions::Change> Definitions::reload(bool dry_run) {
   const auto pass = co_await changing_.enter();
-  const Planner planner = [this] { return plan_load(); };
+  const Planner planner = [&] { return dry_run ? plan_load() : watch_and_plan(); };
   if (dry_run) co_return co_await enact(planner, Mode::preview);
   const Service::Reload notice;
-  co_return co_await load(Mode::preview_and_apply);
+  co_return co_await load(Mode::preview_and_apply, planner);
 }
 
 void Definitions::reload_soon() {
@@ -127,18 +134,11 @@ Task<> Definitions::reload_when_free() {
   const auto pass = co_await changing_.enter();
   reload_waits_ = false;
   const Service::Reload notice;
-  co_await load(Mode::apply);
+  const Planner planner = [this] { return watch_and_plan(); };
+  co_await load(Mode::apply, planner);
 }
 
-Task<Definitions::Change> Definitions::load(Mode mode) {
-  const Planner planner = [this] {
-    const Words paths{fmt::format("{}/{}", directory_, settings_file_name),
-                      fmt::format("{}/{}", directory_, jobs_folder_name)};
-    watching_ = config_watch_.follow(paths);
-    Plan plan = plan_load();
-    refusal_ = plan.refused ? plan.problems : Problems{};
-    return plan;
-  };
+Task<Definitions::Change> Definitions::load(Mode mode, const Planner& planner) {
   Change change = co_await enact(planner, mode);
   if (change.refused) co_return change;
   settings_changed_(*standing_->settings);
@@ -146,6 +146,15 @@ Task<Definitions::Change> Definitions::load(Mode mode) {
   engine_.forget_vanished(read_clocks().wall - standing_->settings->history.keep);
   change.stored = co_await dispatcher_.stored();
   co_return change;
+}
+
+Plan Definitions::watch_and_plan() {
+  const Words paths{fmt::format("{}/{}", directory_, settings_file_name),
+                    fmt::format("{}/{}", directory_, jobs_folder_name)};
+  watching_ = config_watch_.follow(paths);
+  Plan plan = plan_load();
+  refusal_ = plan.refused ? plan.problems : Problems{};
+  return plan;
 }
 
 Plan Definitions::plan_load() {
@@ -239,8 +248,9 @@ Task<> Definitions::preview(const JobChanges& changes, Change& change) {
   }
 }
 
-Task<> Definitions::apply(const JobChanges& changes, Batch sources) {
+Task<> Definitions::apply(JobChanges& changes, Batch sources) {
   set_pools();
+  engine_.expect_jobs(changes.added.size());
   std::size_t done = 0;
   do {
     engine_.apply(slice_of(changes, done), read_clocks());

@@ -66,13 +66,22 @@ class Definitions {
   using Planner = std::function<Plan()>;
   enum class Mode : std::uint8_t { apply, preview_and_apply, preview };
 
-  Task<Status> restore();
-  Task<Change> load(Mode mode);
+  /// What the last daemon left.
+  struct Recalled {
+    Stored stored;
+    std::vector<Job> jobs;
+    Standing standing;
+  };
+
+  Result<Recalled> recall();
+  Status restore(Recalled recalled);
+  Task<Change> load(Mode mode, const Planner& planner);
+  Plan watch_and_plan();
   Plan plan_load();
   Task<Change> edit(Planner planner);
   Task<Change> enact(const Planner& planner, Mode mode, std::vector<Job>* displaced = nullptr);
   Task<> preview(const JobChanges& changes, Change& change);
-  Task<> apply(const JobChanges& changes, Batch sources);
+  Task<> apply(JobChanges& changes, Batch sources);
   std::shared_ptr<const Standing> survey();
   void set_pools();
   Task<> expel_former_users();

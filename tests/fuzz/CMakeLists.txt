@@ -15,6 +15,7 @@ fuzzer(cron schedule)
 fuzzer(crontab crontab job)
 fuzzer(duration schedule)
 fuzzer(job_file config)
+fuzzer(json base)
 fuzzer(request base)
 fuzzer(time schedule)
 

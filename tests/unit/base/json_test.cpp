@@ -33,9 +33,43 @@ TEST(Json, CarriesAnyBytes) {
 
 TEST(Json, StreamsTheItemsOfOneList) {
   std::vector<std::string> taken;
-  const auto take = [&](Json& item, const Json&) { return !taken.emplace_back(item.dump()).empty(); };
+  const auto take = [&](const Json& item, const Json&) { return !taken.emplace_back(item.dump()).empty(); };
   EXPECT_EQ(parse_json(R"({"other":[1],"jobs":[{"a":[2]},3]})", {"jobs", take})->dump(), R"({"other":[1],"jobs":[]})");
   EXPECT_THAT(taken, testing::ElementsAre(R"({"a":[2]})", "3"));
+}
+
+TEST(Json, AnItemKeepsNothingOfTheOneBefore) {
+  const std::string items = R"({"a":[1,2,3],"b":"long enough for the heap"},{"c":[{}]},[[4],"x"],[5],"y",{},null)";
+  std::string taken;
+  const auto take = [&](const Json& item, const Json&) { return !(taken += item.dump() + ",").empty(); };
+  EXPECT_EQ(parse_json("[" + items + "]", {.take = take})->dump(), "[]");
+  EXPECT_EQ(taken, items + ",");
+}
+
+TEST(Json, PassesOverItemsThatAreNotWanted) {
+  std::string taken;
+  const auto take = [&](const Json& item, const Json&) { return !(taken += item.dump()).empty(); };
+  const auto is_odd = [](std::size_t index) { return index % 2 == 1; };
+  EXPECT_TRUE(parse_json(R"([{"a":[[0]]}, [1], "2", {"b":3}, 4])", {.take = take, .wants = is_odd}));
+  EXPECT_EQ(taken, R"([1]{"b":3})");
+}
+
+TEST(Json, EveryWayToEndACommentEndsIt) {
+  for (const std::string comment : {"/**/", "/***/", "/** a **/", "/* a\n****/", "// a\r", "// a\r\n", "//\r\r\n"}) {
+    std::string taken;
+    const auto take = [&](const Json& item, const Json&) { return !(taken += item.dump()).empty(); };
+    EXPECT_TRUE(parse_json("[1, {\"a\":" + comment + " 2}, /* b */ 3 // c\n]" + comment, {.take = take})) << comment;
+    EXPECT_EQ(taken, R"(1{"a":2}3)") << comment;
+  }
+}
+
+TEST(Json, ReadsNumbersAndEscapesExactly) {
+  EXPECT_EQ(parse_json("[0.1, 1.7976931348623157e308, 9223372036854775807, 9223372036854775808, 1e-999]")->dump(),
+            "[0.1,1.7976931348623157e+308,9223372036854775807,9.223372036854776e+18,0]");
+  EXPECT_THAT(complaint("[1e999]"), testing::HasSubstr("too large"));
+  const std::string long_text = std::string(10'000, 'x') + "\\n" + std::string(10'000, 'y');
+  const std::string text = "{\"" + long_text + "\":\"" + long_text + "\",\"\\t\":\"\\t\"}";
+  EXPECT_EQ(parse_json(text)->dump(), text);
 }
 
 }  // namespace

@@ -75,6 +75,24 @@ TEST(JobFiles, ALargeFileKeepsItsOrderAndThePlaceOfAnError) {
   EXPECT_THAT(refusal_of(text), testing::HasSubstr("the text ends too early"));
 }
 
+TEST(JobFiles, ALargeFileTellsEachProblemOnceAndInOrder) {
+  std::string text = R"({"defaults": {"cron": "@daily", "command": "x", "nice": 99}, "jobs": [{"name": "first"})";
+  for (int number = 0; number < 20'000; ++number) {
+    text += fmt::format(R"(, {{"name": "job{:05}", "umask": {}}})", number, number % 100 == 0 ? 9 : 7);
+  }
+  const JobFile file = file_of(text + "]}");
+  EXPECT_EQ(std::ranges::count(file.problems, "defaults.nice", &Problem::field), 1);
+  EXPECT_EQ(file.problems.at(0).field, "defaults.nice");
+  EXPECT_TRUE(std::ranges::is_sorted(file.problems, {}, &Problem::job));
+  EXPECT_THAT(file.jobs, testing::IsEmpty());
+}
+
+TEST(JobFiles, ALargeFileIsRefusedForItsFirstFault) {
+  const std::string jobs = repeated(R"({"name": "a", "cron": "@daily", "command": "x"})", 5000);
+  const std::string deep = std::string(40, '[') + std::string(40, ']');
+  EXPECT_EQ(refusal_of("[" + jobs + "," + deep + "," + jobs + ",]"), "dump.json: nested more than 32 deep");
+}
+
 TEST(JobFiles, AMistakeAroundTheJobsRefusesThemAll) {
   const std::string jobs = R"([{"name": "a", "cron": "@daily", "command": "x"}])";
   EXPECT_EQ(refusal_of(R"({"Job": )" + jobs + "}"), "dump.json: Job: unknown key\n  did you mean \"jobs\"?");

@@ -5,13 +5,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "common/base/json.hpp"
+#include "common/base/json_parsers.hpp"
 #include "common/base/text.hpp"
-
-// Left alone, the compiler makes two calls for each character, which are a third of the time of a parse.
-namespace nlohmann::detail {
-template __attribute__((flatten)) auto lexer<json, iterator_input_adapter<const char*>>::scan() -> token_type;
-}  // namespace nlohmann::detail
 
 namespace schedulerd {
 namespace {
@@ -73,43 +68,38 @@ std::string line_and_column(std::string_view text, std::size_t offset) {
                      1 + std::count_if(line.begin(), line.end(), starts_character));
 }
 
-/// Turns nlohmann's SAX events into a `Json`.
-class TreeBuilder {
+class NlohmannEvents {
  public:
-  TreeBuilder(std::string_view text, const JsonStream& stream) : text_(text), stream_(stream) {}
+  NlohmannEvents(std::string_view text, JsonBuilder& builder) : text_(text), builder_(builder) {}
 
-  Result<Json> parse() && {
-    if (nlohmann::json::sax_parse(text_, this, nlohmann::json::input_format_t::json, true, true)) {
-      // The parser takes a zero byte for the end, which would hide the rest of a damaged file.
-      const std::size_t zero = text_.find('\0');
-      if (zero == std::string_view::npos) return std::move(document_);
-      return Error{"the text holds a zero byte", "is the file damaged?"}.at(line_and_column(text_, zero));
+  Status parse() {
+    if (!nlohmann::json::sax_parse(text_, this, nlohmann::json::input_format_t::json, true, true)) {
+      return builder_.refusal().value_or(error_);
     }
-    return error_;
+    // The parser takes a zero byte for the end, which would hide the rest of a damaged file.
+    const std::size_t zero = text_.find('\0');
+    if (zero == std::string_view::npos) return {};
+    return Error{"the text holds a zero byte", "is the file damaged?"}.at(line_and_column(text_, zero));
   }
 
-  bool null() { return put(nullptr); }
-  bool boolean(bool flag) { return put(flag); }
-  bool number_integer(std::int64_t number) { return put(number); }
+  bool null() { return builder_.plain(nullptr); }
+  bool boolean(bool flag) { return builder_.plain(flag); }
+  bool number_integer(std::int64_t number) { return builder_.plain(number); }
   bool number_unsigned(std::uint64_t number) {
-    return number > std::numeric_limits<std::int64_t>::max() ? put(static_cast<double>(number)) : put(number);
+    return builder_.plain(number > std::numeric_limits<std::int64_t>::max() ? Json{static_cast<double>(number)} : number);
   }
-  bool number_float(double number, const std::string&) { return put(number); }
-  bool string(const std::string& text) { return weigh(0, text.size()) && put(text); }
+  bool number_float(double number, const std::string&) { return builder_.plain(number); }
+  bool string(const std::string& text) { return builder_.string(text); }
   static bool binary(const nlohmann::json::binary_t&) { return false; }
-  bool start_array(std::size_t) { return open<Json::Array>(); }
-  bool start_object(std::size_t) { return open<Json::Object>(); }
-  bool end_array() { return close(); }
-  bool end_object() { return close(); }
-
-  bool key(const std::string& name) {
-    key_ = name;
-    return weigh(0, name.size());
-  }
+  bool key(const std::string& name) { return builder_.key(name); }
+  bool start_array(std::size_t) { return builder_.open_array(); }
+  bool start_object(std::size_t) { return builder_.open_object(); }
+  bool end_array() { return builder_.close(); }
+  bool end_object() { return builder_.close(); }
 
   bool parse_error(std::size_t position, const std::string&, const std::exception& error) {
     const std::size_t offset = std::min(position > 0 ? position - 1 : 0, text_.size());
-    const bool empty = weight_.values == 0 && std::strstr(error.what(), "unexpected end of input") != nullptr;
+    const bool empty = builder_.is_empty() && std::strstr(error.what(), "unexpected end of input") != nullptr;
     error_ = empty && offset == text_.size()
                  ? Error{"the text is empty, or only comments", "if that is meant, write {}; is it only half written?"}
                  : explain_syntax_error(text_, offset, error.what()).at(line_and_column(text_, offset));
@@ -117,81 +107,15 @@ class TreeBuilder {
   }
 
  private:
-  struct Weight {
-    std::size_t values = 0;
-    std::size_t text = 0;
-  };
-
-  bool weigh(std::size_t values, std::size_t text) {
-    weight_ = {weight_.values + values, weight_.text + text};
-    return !stream_.bounded || (weight_.values <= max_item_values && weight_.text <= max_item_text) || refuse_weight();
-  }
-
-  bool refuse_weight() {
-    error_ = {fmt::format("one entry has more than {} values or {} MiB of text", max_item_values, max_item_text >> 20),
-              "move the bulk of it to another file"};
-    return false;
-  }
-
-  template <typename T>
-  Json& place(T&& value) {
-    if (open_.empty()) return document_ = std::forward<T>(value);
-    if (auto* items = open_.back()->if_array()) return items->emplace_back(std::forward<T>(value));
-    return open_.back()->if_object()->emplace_back(key_, std::forward<T>(value)).second;
-  }
-
-  template <typename T>
-  bool put(T&& value) {
-    if (!weigh(1, 0)) return false;
-    place(std::forward<T>(value));
-    return hand_over();
-  }
-
-  template <typename Container>
-  bool open() {
-    if (open_.size() == max_json_depth) {
-      error_ = {fmt::format("nested more than {} deep", max_json_depth)};
-      return false;
-    }
-    if (!weigh(1, 0)) return false;
-    Container container;
-    container.reserve(4);
-    open_.push_back(&place(std::move(container)));
-    if (is_in_stream()) around_items_ = weight_;
-    return true;
-  }
-
-  bool close() {
-    open_.pop_back();
-    return hand_over();
-  }
-
-  bool is_in_stream() const {
-    if (open_.empty() || open_.size() > 2 || !stream_.take || !open_.back()->if_array()) return false;
-    return open_.size() == 1 || (!document_.members().empty() && document_.members().back().first == stream_.key);
-  }
-
-  bool hand_over() {
-    if (!is_in_stream()) return true;
-    Json::Array& items = *open_.back()->if_array();
-    const bool go_on = stream_.take(items.back(), document_);
-    items.clear();
-    weight_ = around_items_;
-    return go_on;
-  }
-
   std::string_view text_;
-  const JsonStream& stream_;
-  Json document_;
-  std::vector<Json*> open_;
-  std::string key_;
-  Weight weight_;
-  Weight around_items_;
-  Error error_{"reading was stopped"};
+  JsonBuilder& builder_;
+  Error error_;
 };
 
 }  // namespace
 
-Result<Json> parse_json(std::string_view text, const JsonStream& stream) { return TreeBuilder{text, stream}.parse(); }
+Status parse_with_nlohmann(std::string_view text, JsonBuilder& builder) {
+  return NlohmannEvents{text, builder}.parse();
+}
 
 }  // namespace schedulerd
