@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t offers_at_once = 256;
 constexpr Duration first_pause = 100ms;
 constexpr Duration longest_pause = 1s;
+/// Others hear of a claim this much later: after its launch, and together with the end of a short run.
+constexpr Duration announcement_delay = 10ms;
 constexpr Duration longest_catching_up = 1s;
 /// Times the number of hosts, so that a large fleet reads no more often than a small one.
 constexpr Duration between_readings = 5ms;
@@ -43,7 +45,11 @@ ClusterLink::ClusterLink(Loop& loop, Engine& engine, Dispatcher& dispatcher, std
       dispatcher_(dispatcher),
       new_reader_(std::move(new_reader)),
       changed_(loop),
-      offers_came_(loop) {
+      offers_came_(loop),
+      announcement_timer_(loop, [this] {
+        announcement_ = Announcement::due;
+        offers_came_.notify();
+      }) {
   dispatcher_.on_fleet_work = [this](const Changes& changes) {
     has_offers_ = changes.has_offers;
     if (has_offers_) offers_came_.notify();
@@ -76,7 +82,7 @@ Task<> ClusterLink::leave() {
   if (!is_connected()) co_return;
   lines_->news.nudge();
   const std::int64_t begun = readings_begun_;
-  const auto is_told = [&] { return !is_connected() || (readings_done_ > begun && !has_offers_ && !offering_); };
+  const auto is_told = [&] { return !is_connected() || (readings_done_ > begun && !has_offers_ && !offering_ && announcement_ == Announcement::none); };
   co_await wait_until(is_told, Postgres::patience);
 }
 
@@ -215,10 +221,11 @@ Task<> ClusterLink::read_news() {
 
 Task<> ClusterLink::keep_offering() {
   while (true) {
-    while (!is_connected() || !has_offers_) co_await offers_came_.wait();
+    while (!is_connected() || (!has_offers_ && announcement_ != Announcement::due)) co_await offers_came_.wait();
     offering_ = true;
     try {
-      co_await offer();
+      if (has_offers_) co_await offer();
+      if (announcement_ == Announcement::due) co_await announce_offers();
     } catch (const std::exception& failure) {
       break_off(failure.what());
     }
@@ -236,8 +243,14 @@ Task<> ClusterLink::offer() {
   check_not_broken();
   engine_.take_answers(answers, read_clocks());
   dispatcher_.flush();
-  changed_.notify();
-  // Not within the claim: PostgreSQL lets only one transaction that notifies commit at a time.
+  if (announcement_ != Announcement::none) co_return;
+  announcement_ = Announcement::coming;
+  announcement_timer_.start(announcement_delay);
+}
+
+// Not within the claim: PostgreSQL lets only one transaction that notifies commit at a time.
+Task<> ClusterLink::announce_offers() {
+  announcement_ = Announcement::none;
   co_await lines_->claims_desk.run([&] { announce(lines_->claims, member_.identity); });
 }
 

@@ -43,6 +43,7 @@ class ClusterLink {
 
  private:
   enum class Phase : std::uint8_t { away, connecting, catching_up, in_touch };
+  enum class Announcement : std::uint8_t { none, coming, due };
 
   /// Two connections, each with its thread, so that a claim never waits behind news.
   struct Lines {
@@ -64,6 +65,7 @@ class ClusterLink {
   Task<> read_news();
   Task<> keep_offering();
   Task<> offer();
+  Task<> announce_offers();
   void break_off(const std::string& why);
   void check_not_broken() const;
   void set_trouble(std::optional<Error> trouble);
@@ -86,11 +88,13 @@ class ClusterLink {
   bool leaving_ = false;
   bool has_offers_ = false;
   bool offering_ = false;
+  Announcement announcement_ = Announcement::none;
   std::optional<std::int64_t> declared_;  ///< The `Engine::fleet_edition` that the fleet knows.
   std::int64_t readings_begun_ = 0;
   std::int64_t readings_done_ = 0;
   Condition changed_;
   Condition offers_came_;
+  Timer announcement_timer_;
 };
 
 }  // namespace schedulerd

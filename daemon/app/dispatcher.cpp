@@ -69,7 +69,8 @@ void Dispatcher::dispatch(Batch batch, Sequel sequel) {
   unwritten_records_ += sequel.records;
   batch.writes = std::move(changes.writes);
   const bool has_data = !batch.writes.empty() || !batch.sources.empty() || !batch.removed_sources.empty();
-  if (has_data || sequel.then || !sequel.launches.empty() || !sequel.receipts.acks.empty() || changes.reservation) {
+  batch.can_linger = !sequel.then && sequel.launches.empty() && sequel.news.empty() && !changes.reservation;
+  if (has_data || !batch.can_linger || !sequel.receipts.acks.empty()) {
     sequels_.push_back(std::move(sequel));
     store_.commit(std::move(batch),
                   [this, &loop = loop_](const Status& status) { loop.post([this, status] { settle(status); }); });

@@ -26,6 +26,7 @@ struct Batch {
   Writes writes;
   std::vector<StoredSource> sources;         ///< Each replaces that of the same name.
   std::vector<std::string> removed_sources;  ///< Removed after those above are written.
+  bool can_linger = false;                   ///< Nobody waits for it, so it may wait a moment for others.
 };
 
 struct StoreOptions {

@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::int64_t least_pruning_budget = 32;
 constexpr auto least_retry_delay = 200ms;
+/// A job that has just been launched has the processor and the disk to itself for this long, and if it is short, its
+/// start and its end share a sync.
+constexpr auto linger = 3ms;
 constexpr auto longest_healthy_turn = 5s;
 
 RunId highest_run_in(Database& database) {
@@ -52,6 +55,7 @@ Store::Writer::~Writer() {
 void Store::Writer::commit(Batch batch, std::function<void(Status)> done) {
   {
     const std::lock_guard lock{mutex_};
+    inbox_.due = std::min(inbox_.due, Clock::now() + (batch.can_linger ? linger : 0ms));
     inbox_.batches.push_back(std::move(batch));
     if (done) inbox_.callbacks.push_back(std::move(done));
   }
@@ -83,11 +87,10 @@ std::optional<Error> Store::Writer::stall() const {
 Store::Writer::Inbox Store::Writer::receive() {
   std::unique_lock lock{mutex_};
   busy_since_.reset();
-  const auto has_mail = [&] { return !inbox_.batches.empty() || inbox_.retention || inbox_.closing; };
-  if (wake_) {
-    arrived_.wait_until(lock, *wake_, has_mail);
-  } else {
-    arrived_.wait(lock, has_mail);
+  while (!inbox_.retention && !inbox_.closing) {
+    const Clock::time_point until = std::min(inbox_.due, wake_.value_or(inbox_.due));
+    if (until <= Clock::now()) break;
+    arrived_.wait_until(lock, until);
   }
   busy_since_ = Clock::now();
   return std::exchange(inbox_, {});

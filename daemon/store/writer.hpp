@@ -38,6 +38,7 @@ class Store::Writer {
     std::vector<std::function<void(Status)>> callbacks;
     std::optional<Retention> retention;
     bool closing = false;
+    Clock::time_point due = Clock::time_point::max();  ///< When the thread must take it.
   };
 
   void run();
