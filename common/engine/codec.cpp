@@ -50,7 +50,7 @@ void fields(Is<HookMemory::Entry> auto& hook, auto field) {
   field("called", hook.last_called);
 }
 
-void fields(Is<std::pair<std::uint64_t, Cursor>> auto& cursor, auto field) {
+void fields(Is<Cursors::value_type> auto& cursor, auto field) {
   field("of", cursor.first);
   field("mark", cursor.second.mark);
   field("phase", cursor.second.phase);
@@ -111,6 +111,14 @@ void fields(Is<SharedState> auto& shared, auto field) {
   field("oustings", shared.oustings);
 }
 
+void fields(Is<Former> auto& former, auto field) {
+  field("job", former.job);
+  field("cursors", former.cursors);
+  field("until", former.until);
+  field("accounted", former.accounted);
+  field("told", former.is_told);
+}
+
 void fields(Is<Share> auto& share, auto field) {
   field("version", share.version);
   field("lastOffer", share.last_offer);
@@ -118,6 +126,7 @@ void fields(Is<Share> auto& share, auto field) {
   field("decided", share.decided);
   field("oustings", share.oustings);
   field("untold", share.untold);
+  field("formers", share.formers);
   field("askSince", share.ask_since);
   field("pause", share.pause);
   field("pauseVersion", share.pause_version);
@@ -159,6 +168,8 @@ Json pack(const T& value) {
     return value.count();
   } else if constexpr (std::same_as<T, std::string>) {
     return value.empty() ? Json{} : Json::from_bytes(value);
+  } else if constexpr (std::same_as<T, Job>) {
+    return freeze(value);
   } else if constexpr (std::same_as<T, std::optional<int>> || std::same_as<T, std::optional<std::int64_t>>) {
     return value;
   } else if constexpr (Maybe<T>) {
@@ -184,6 +195,8 @@ void unpack(const Json& json, T& value) {
     value = T{Duration{json.integer()}};
   } else if constexpr (std::same_as<T, std::string>) {
     value = json.if_bytes().value_or("");
+  } else if constexpr (std::same_as<T, Job>) {
+    if (Result<Job> job = thaw(json.text())) value = *std::move(job);
   } else if constexpr (std::same_as<T, std::unique_ptr<Attempt>>) {
     if (!json.is_null()) unpack(json, *(value = std::make_unique<Attempt>()));
   } else if constexpr (Maybe<T>) {
@@ -243,6 +256,7 @@ std::string encode_share(const Share& share) { return pack(share).dump(); }
 Share decode_share(std::string_view job, std::string_view text) {
   auto share = decode<Share>(text);
   for (SharedRecord& shared : share.untold) shared.record.job = job;
+  std::erase_if(share.formers, [](const Former& former) { return !former.job; });
   return share;
 }
 

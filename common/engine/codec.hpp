@@ -14,7 +14,7 @@ namespace schedulerd {
 
 /// What a job carries from one definition, or one daemon, to the next.
 struct JobSnapshot {
-  std::vector<std::pair<std::uint64_t, Cursor>> cursors;  ///< Each with its trigger's fingerprint.
+  Cursors cursors;  ///< Each with its trigger's fingerprint.
   Instant last_success = Instant::min();
   JobMemory memory;
 };

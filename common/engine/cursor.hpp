@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "common/job/job.hpp"
 
@@ -21,6 +23,9 @@ struct Cursor {
 
   bool operator==(const Cursor&) const = default;
 };
+
+/// That of each trigger of a job, with the trigger's `fingerprint`.
+using Cursors = std::vector<std::pair<std::uint64_t, Cursor>>;
 
 /// The due times that lie ahead of one trigger's cursor. A *nominal* time is one before jitter is added; jitter never
 /// changes their order.

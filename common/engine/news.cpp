@@ -7,6 +7,7 @@
 #include "common/engine/admission.hpp"
 #include "common/engine/clock_watch.hpp"
 #include "common/engine/codec.hpp"
+#include "common/engine/former.hpp"
 #include "common/engine/ledger.hpp"
 #include "common/engine/lifecycle.hpp"
 #include "common/engine/reactions.hpp"
@@ -24,6 +25,7 @@ Slot* shared_slot(State& state, std::string_view job) {
 bool has_known_end(const Record& record) { return !is_open(record.outcome) && record.outcome != Outcome::lost; }
 
 void replan(State& state, std::string_view job) {
+  if (const Share* share = find_share(state, job); share != nullptr && !share->formers.empty()) offer_soon(state, job);
   Slot* slot = shared_slot(state, job);
   if (slot == nullptr) return;
   plan(state, *slot);
@@ -121,6 +123,7 @@ void adopt_row(State& state, Share& share, const SharedJob& row) {
     take_back_records(state, row.name, share);
     state.fleet.unsaved.insert(row.name);
   }
+  trim_formers(share, shared);
   share.version = row.version;
   share.decided = share.accounted = std::max(share.accounted, shared.accounted);
   share.oustings = std::move(shared.oustings);

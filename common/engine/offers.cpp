@@ -1,10 +1,12 @@
 // The part of `Engine` that tells the fleet what this host has decided, and acts on the answers.
 
 #include <algorithm>
+#include <functional>
 
 #include "common/engine/admission.hpp"
 #include "common/engine/clock_watch.hpp"
 #include "common/engine/codec.hpp"
+#include "common/engine/former.hpp"
 #include "common/engine/ledger.hpp"
 #include "common/engine/lifecycle.hpp"
 #include "common/engine/reactions.hpp"
@@ -111,11 +113,12 @@ void take_answer(State& state, Share& share, const Answer& answer) {
   if (offered.claims) {
     const bool is_first = std::exchange(share.version, answer.version) == 0;
     share.accounted = std::max(share.accounted, offered.decided);
+    std::erase_if(share.formers, std::mem_fn(&Former::is_told));
     launch_claimed(state, share);
     release_hooks(state, answer.job, offered.next_id);
     if (is_first && slot != nullptr) plan(state, *slot);
   }
-  if (share.changed || share.pause_untold || !share.untold.empty()) offer_soon(state, answer.job);
+  if (share.changed || share.pause_untold || !share.untold.empty() || (!share.formers.empty() && !share.holder)) offer_soon(state, answer.job);
 }
 
 }  // namespace
@@ -127,7 +130,15 @@ std::vector<Offer> Engine::take_offers(std::size_t limit, Now now) {
   std::vector<Offer> offers;
   for (Fleet::Names& names = state.fleet.to_offer; !names.empty() && offers.size() < limit;) {
     const auto job = names.extract(names.begin());
-    offers.push_back(make_offer(state, job.value(), share_of(state, job.value())));
+    Share& share = share_of(state, job.value());
+    if (!share.formers.empty()) {
+      // A clock that the fleet has not passed is not to speak for it. Once it has, the job is offered again.
+      if (!state.fleet.turns.takes_part) continue;
+      account_for_formers(state, job.value());
+      gather_records(state);
+      names.erase(job.value());
+    }
+    offers.push_back(make_offer(state, job.value(), share));
   }
   return offers;
 }

@@ -5,6 +5,7 @@
 #include "common/engine/admission.hpp"
 #include "common/engine/codec.hpp"
 #include "common/engine/forecast.hpp"
+#include "common/engine/former.hpp"
 #include "common/engine/ledger.hpp"
 #include "common/engine/lifecycle.hpp"
 #include "common/engine/timetable.hpp"
@@ -13,7 +14,7 @@ namespace schedulerd {
 namespace {
 
 auto find_cursor(JobSnapshot& past, const Job& job, std::size_t trigger) {
-  return std::ranges::find(past.cursors, fingerprint(job, trigger), &std::pair<std::uint64_t, Cursor>::first);
+  return std::ranges::find(past.cursors, fingerprint(job, trigger), &Cursors::value_type::first);
 }
 
 /// Gives `slot` the memory of `past`, and the cursors of the triggers that it still has; the others start at `now`.
@@ -38,15 +39,9 @@ void carry_over(Slot& slot, JobSnapshot past, Instant now) {
   slot.tidy();
 }
 
-/// After a time in which the job had no due times: nothing is made up for it, and an interval keeps its phase.
+/// After a time in which the job had no due times.
 void take_up_again(Slot& slot, Instant now, std::string_view host) {
-  for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
-    const Cursor cursor = slot.cursor(trigger);
-    const DueTimes times{slot.job, trigger, cursor, host};
-    if (const auto last = times.last_passed(now - 1us)) {
-      slot.set_cursor(trigger, cursor.phase == Cursor::Phase::fresh ? Cursor{now} : times.past(*last));
-    }
-  }
+  skip_times(slot, now, host);
   if (slot.memory().move.to.value_or(never) < now) slot.remember().move = {};
   if (slot.job.policy().expect_success_every) slot.remember().expected_from = now;
 }
@@ -109,11 +104,16 @@ void redefine_runs(State& state, std::string_view name, const Job& job) {
   }
 }
 
+/// Accounts for the due times that the job's present triggers have had.
+void close_times(State& state, Slot& slot) {
+  is_shared(state, slot.job) ? keep_former(state, slot) : miss_until(state, slot, state.now.wall);
+}
+
 void change_job(State& state, Slot& slot, const Job& job) {
   const Instant now = state.now.wall;
   const bool same = same_times(slot.job, job);
   catch_up(state, slot);
-  if (!same) miss_until(state, slot, now);
+  if (!same) close_times(state, slot);
   if (slot.job.policy().enabled && !job.policy().enabled) cancel_waiting(state, job.name(), "the job was disabled");
 
   if (is_shared(state, slot.job) && !is_shared(state, job)) {
@@ -144,7 +144,7 @@ void change_job(State& state, Slot& slot, const Job& job) {
 
 void remove_job(State& state, Slot& slot) {
   const std::string name{slot.job.name()};
-  miss_until(state, slot, state.now.wall);
+  close_times(state, slot);
   cancel_waiting(state, name, "the job was removed");
   redefine_runs(state, name, slot.job);
   StoredJob stored{name, encode_job(snapshot(slot)), state.now.wall};
@@ -161,6 +161,16 @@ void note_edit(State& state, std::string_view job) {
 }
 
 }  // namespace
+
+void skip_times(Slot& slot, Instant now, std::string_view host) {
+  for (std::size_t trigger = 0; trigger < slot.job.triggers().size(); ++trigger) {
+    const Cursor cursor = slot.cursor(trigger);
+    const DueTimes times{slot.job, trigger, cursor, host};
+    if (const auto last = times.last_passed(now - 1us)) {
+      slot.set_cursor(trigger, cursor.phase == Cursor::Phase::fresh ? Cursor{now} : times.past(*last));
+    }
+  }
+}
 
 void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs) {
   state.jobs.make_room(jobs.size());

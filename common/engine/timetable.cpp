@@ -17,10 +17,6 @@ namespace {
 
 constexpr Duration rest_after_fault = 1s;
 
-std::string pause_reason(const Pause& pause) {
-  return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
-}
-
 std::string absence_reason(const State& state, const Slot& slot, Instant due) {
   if (is_shared(state, slot.job)) return fleet_absence(state, due);
   return std::string{due <= state.absence.until ? state.absence.reason
@@ -173,6 +169,10 @@ void impose_pause(State& state, Slot& slot, Pause pause) {
 
 }  // namespace
 
+std::string pause_reason(const Pause& pause) {
+  return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
+}
+
 void job_wakes(State& state, Slot& slot) {
   const std::string known_fault = slot.memory().fault;
   const auto fault = guarded(state, Stage::plan, slot.job.name(), [&] {
@@ -210,8 +210,7 @@ Passed pass_over(State& state, Slot& slot, Instant until) {
 }
 
 void miss_until(State& state, Slot& slot, Instant until) {
-  // The due times of a cluster job are for the hosts that still have it to account for.
-  if (!slot.job.policy().enabled || is_shared(state, slot.job)) return;
+  if (!slot.job.policy().enabled) return;
   if (const std::optional<Pause> pause = slot.memory().pause) {
     skip_until(state, slot, std::min(until, pause->until.value_or(never) - 1us), pause_reason(*pause));
   }

@@ -215,6 +215,26 @@ def test_an_edit_that_reaches_the_hosts_one_by_one_runs_a_delay_once(fleet):
     assert len(fleet.lines("daily")) == 2
 
 
+def test_due_times_are_recorded_once_if_their_job_changes_while_every_host_is_down(fleet):
+    fleet.start(job("edited", fixedRate="100ms"), job("removed", fixedRate="100ms"))
+    for name in "edited", "removed":
+        fleet.wait_for_lines(name)
+    for node in fleet.nodes:
+        node.stop()
+    down = datetime.datetime.now(datetime.timezone.utc)
+    wait_until(lambda: datetime.datetime.now(datetime.timezone.utc) > down + datetime.timedelta(seconds=1))
+    fleet.write_jobs(job("edited", cron="0 0 1 1 *"))
+    for node in fleet.nodes:
+        fleet.start_node(node)
+
+    for name in "edited", "removed":
+        def records_of_the_gap(name=name):
+            return [record for record in fleet["c"].history(name, "missed") if record["count"] >= 10]
+        gap, = wait_until(records_of_the_gap)
+        assert instant(gap["due"]) < down + datetime.timedelta(milliseconds=100)
+        assert "edited or removed" in gap["reason"]
+
+
 def test_a_run_whose_end_was_pruned_does_not_stay_open_on_a_host_that_was_away(fleet):
     fleet.start(job("slow", UNTIL_TOLD, fixedDelay="24h"))
     runner = fleet[fleet.wait_for_lines("slow")[0][1]]

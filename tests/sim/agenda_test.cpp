@@ -19,7 +19,8 @@ TEST(Agenda, GivesTheEarliestWhateverIsMoved) {
     Agenda::Entry entry{{}, random() % 2 == 0 ? Agenda::Kind::run : Agenda::Kind::job, random() % owners};
     if (takes_first) entry = *expected.begin();
     Instant& wake = wakes.at(2 * entry.id + (entry.kind == Agenda::Kind::job ? 1 : 0));
-    expected.erase({wake, entry.kind, entry.id});
+    entry.time = wake;
+    expected.erase(entry);
     entry.time = random() % 3 == 0 ? never : Instant{1s * (random() % 50)};
     if (entry.time != never) expected.insert(entry);
     agenda.move(entry.kind, entry.id, wake, entry.time);

@@ -29,6 +29,13 @@ Job random_cluster_job(Dice& dice, int number) {
   return *read_job(*parse_json(text), {});
 }
 
+Job yearly(const Job& job) {
+  Definition definition = job.definition();
+  definition.profile.triggers = {{.zone = job.triggers().front().zone}};
+  definition.crons = {"@yearly"};
+  return Job{definition};
+}
+
 std::string outline(const Record& record) {
   return fmt::format("{} #{} {} x{} on {}", format_utc(record.due), record.key.attempt, name_of(record.outcome),
                      record.count, record.node);
@@ -123,8 +130,22 @@ class FleetTrial {
       const std::vector<Record> records = database_.records(job.name());
       EXPECT_GT(records.back().last_due.value_or(records.back().due), settled) << job.name() << " has stalled";
     }
-    for (VirtualNode& node : nodes_) node.set_jobs({}, pools_);
-    pass(6s);
+    // The old times end, perhaps while no host is in touch, and perhaps while none is running.
+    const bool cut_off = dice_.one_in(2);
+    if (cut_off) {
+      for (VirtualNode& node : nodes_) node.cut_line();
+      silent_until_.fill(now_ + 12s);
+      pass(7s);
+    }
+    std::vector<Job> successors;
+    if (dice_.one_in(2)) std::ranges::transform(jobs_, std::back_inserter(successors), yearly);
+    ended_ = now_;
+    for (VirtualNode& node : nodes_) {
+      node.set_jobs(successors, pools_);
+      if (cut_off && dice_.one_in(2)) node.kill_daemon();
+      if (cut_off) pass(dice_.up_to(1s));
+    }
+    pass(cut_off ? 30s : 6s);
   }
 
   VirtualRunner::Course check_launch(std::size_t index, const Launch& launch) {
@@ -162,6 +183,9 @@ class FleetTrial {
       EXPECT_EQ(format_utc(record.due), format_utc(next.value_or(record.due))) << job.name();
       next = record.due + record.count * stride;
     }
+    if (next) {
+      EXPECT_GT(format_utc(*next), format_utc(ended_ - 1s)) << job.name() << " has no record of its last times";
+    }
     for (const auto& entry : launched_)
       EXPECT_FALSE(entry.first.starts_with(job.name())) << entry.first << " has no record";
   }
@@ -188,6 +212,7 @@ class FleetTrial {
   std::deque<VirtualNode> nodes_;
   std::array<Instant, 3> silent_until_{};
   std::vector<Job> jobs_;
+  Instant ended_;
   bool calm_ = false;
   int manual_runs_ = 0;
 
