@@ -90,6 +90,7 @@ class WireReader {
   explicit WireReader(std::string_view bytes) : rest_(bytes) {}
 
   [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
   std::string_view sized() {
     WireSize size = 0;

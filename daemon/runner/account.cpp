@@ -1,11 +1,12 @@
 #include "daemon/runner/account.hpp"
 
-#include <fmt/core.h>
 #include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
+#include <climits>
 #include <optional>
 #include <tuple>
 
@@ -48,6 +49,18 @@ Result<gid_t> find_group(const std::string& name) {
   return Error{"there is no group " + in_quotes(name)};
 }
 
+std::vector<gid_t> groups_of(const std::string& user, gid_t primary) {
+  std::vector<gid_t> groups;
+  int count = 64;
+  do {
+    groups.resize(count);
+  } while (::getgrouplist(user.c_str(), primary, groups.data(), &count) < 0);
+  groups.resize(std::min(count, NGROUPS_MAX));
+  return groups;
+}
+
+bool is_same(const Account& a, const Account& b) { return a.uid == b.uid && a.gid == b.gid; }
+
 }  // namespace
 
 Account own_account() {
@@ -56,7 +69,7 @@ Account own_account() {
   return account;
 }
 
-Result<Account> become(const std::string& user, const std::string& group, const Account& own) {
+Result<Account> find_account(const std::string& user, const std::string& group, const Account& own) {
   auto account = user.empty() ? own : find_user(user);
   if (!account) return account;
   if (account->uid == own.uid) account = own;
@@ -66,17 +79,28 @@ Result<Account> become(const std::string& user, const std::string& group, const 
     if (!gid) return gid.error();
     account->gid = *gid;
   }
-  if (account->uid == own.uid && account->gid == own.gid) return account;
-
-  const std::string action =
-      fmt::format("become user {}{}", in_quotes(account->name), group.empty() ? "" : " in group " + in_quotes(group));
-  // Scripts open /dev/stdout anew, which takes a right to the pipe behind it.
-  std::ignore = ::fchown(STDOUT_FILENO, account->uid, account->gid);
-  // The uid goes last: with it goes the right to change the others.
-  if (::initgroups(account->name.c_str(), primary) != 0 || ::setgid(account->gid) != 0 || ::setuid(account->uid) != 0) {
-    return os_error(action);
-  }
+  if (!is_same(*account, own)) account->groups = groups_of(account->name, primary);
   return account;
+}
+
+bool become(const Account& account, const Account& own) {
+  if (is_same(account, own)) return true;
+  // Scripts open /dev/stdout anew, which takes a right to the pipe behind it.
+  std::ignore = ::fchown(STDOUT_FILENO, account.uid, account.gid);
+  // The uid goes last: with it goes the right to change the others.
+  return ::setgroups(account.groups.size(), account.groups.data()) == 0 && ::setgid(account.gid) == 0 &&
+         ::setuid(account.uid) == 0;
+}
+
+void FoundAccounts::note(const Process& process, Account account, Deadline looked_up) {
+  auto& known = found_[{process.user, process.group}];
+  if (looked_up > known.second) known = {std::move(account), looked_up};
+}
+
+std::optional<Account> FoundAccounts::find(const Process& process, Deadline asked_for) const {
+  const auto known = found_.find({process.user, process.group});
+  if (known == found_.end() || known->second.second <= asked_for) return std::nullopt;
+  return known->second.first;
 }
 
 }  // namespace schedulerd::runner

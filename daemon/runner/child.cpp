@@ -12,19 +12,30 @@
 #include <system_error>
 
 #include "common/base/text.hpp"
+#include "common/protocol/wire.hpp"
 #include "daemon/runner/clone.hpp"
 #include "daemon/runner/environment_file.hpp"
+
+namespace schedulerd::protocol {
+template <>
+constexpr auto fields<runner::Account> =
+    std::tuple{&runner::Account::uid,  &runner::Account::gid,   &runner::Account::name,
+               &runner::Account::home, &runner::Account::shell, &runner::Account::groups};
+}  // namespace schedulerd::protocol
 
 namespace schedulerd::runner {
 namespace {
 
 constexpr int report_descriptor = 3;
 
-/// What follows the first byte of a report. With no `error`, the reason follows as text.
+/// The end of a report. With no `error`, the reason follows as text.
 struct Failure {
   int step = 0;
   int error = 0;
 };
+
+/// Goes before an `Account` in a report, where no `Failure` starts with it.
+constexpr char account_mark = 'a';
 
 /// Stands in for an error number: the program is there, yet `exec` says that something is not.
 constexpr int no_interpreter = 4096;
@@ -83,11 +94,24 @@ long set_nice(Child& child) {
   return nice >= 0 ? 0 : result;
 }
 
+long look_up_user(Child& child) {
+  if (child.image || child.target) return 0;
+  const auto account = find_account(child.start.process.user, child.start.process.group, child.account);
+  if (!account) give_up(report_descriptor, {}, account.error().message);
+  child.target = *account;
+  std::string bytes{account_mark};
+  protocol::WireWriter{bytes}.put(*account);
+  return write_all(report_descriptor, bytes) ? 0 : -errno;
+}
+
 long change_user(Child& child) {
   if (child.image) return 0;
-  const auto account = become(child.start.process.user, child.start.process.group, child.account);
-  if (!account) give_up(report_descriptor, {}, account.error().message);
-  child.account = *account;
+  if (!become(*child.target, child.account)) {
+    const std::string& group = child.start.process.group;
+    const std::string whom = in_quotes(child.target->name) + (group.empty() ? "" : " in group " + in_quotes(group));
+    give_up(report_descriptor, {}, os_error("become user " + whom).message);
+  }
+  child.account = *child.target;
   return 0;
 }
 
@@ -127,7 +151,7 @@ struct Step {
 };
 
 // Limits come before the change of user, and every path that the job names comes after it.
-constexpr std::array<Step, 13> steps{{
+constexpr std::array<Step, 14> steps{{
     {leave_descriptor_table, "leave the runner's descriptors"},
     {sign_ledger, "sign the ledger"},
     {start_session, "start a session"},
@@ -137,6 +161,7 @@ constexpr std::array<Step, 13> steps{{
     {limit_open_files, "limit open files"},
     {set_umask, "set the umask"},
     {set_nice, "set nice"},
+    {look_up_user, "look up the user"},
     {change_user, "change the user"},
     {enter_directory, "enter the working directory {1}"},
     {read_secrets, "read the environment file"},
@@ -147,6 +172,16 @@ std::string explain_error(int error) {
   if (error == no_interpreter) return "its interpreter is missing; check its #! line, also for a CRLF line end";
   const std::string words = std::generic_category().message(error);
   return error == ENOEXEC ? words + "; a script needs a #! line" : words;
+}
+
+std::string explain_failure(const Child& child, std::string_view report) {
+  Failure failure;
+  report.remove_prefix(report.copy(reinterpret_cast<char*>(&failure), sizeof failure));
+  if (failure.error == 0) return std::string{report};
+  const auto whole = [](const std::string& path) { return '"' + printable(path.substr(0, 1024)) + '"'; };
+  const std::string action = fmt::format(fmt::runtime(steps.at(failure.step).action), whole(child.command.front()),
+                                         whole(child.start.process.directory));
+  return fmt::format("cannot {}: {}", action, explain_error(failure.error));
 }
 
 }  // namespace
@@ -161,14 +196,17 @@ void enter_child(void* child) {
   }
 }
 
-std::string explain_failure(const Child& child, std::string_view report) {
-  Failure failure;
-  report.remove_prefix(report.copy(reinterpret_cast<char*>(&failure), sizeof failure));
-  if (failure.error == 0) return std::string{report};
-  const auto whole = [](const std::string& path) { return '"' + printable(path.substr(0, 1024)) + '"'; };
-  const std::string action = fmt::format(fmt::runtime(steps.at(failure.step).action), whole(child.command.front()),
-                                         whole(child.start.process.directory));
-  return fmt::format("cannot {}: {}", action, explain_error(failure.error));
+Findings read_findings(const Child& child, std::string_view report) {
+  Findings findings;
+  // Only a child that had no account writes one, and does so while it still has the runner's rights.
+  if (!child.target && report.starts_with(account_mark)) {
+    protocol::WireReader reader{report.substr(1)};
+    reader.get(findings.account.emplace());
+    if (reader.failed()) return {};
+    report = reader.rest();
+  }
+  if (!report.empty()) findings.failure = explain_failure(child, report);
+  return findings;
 }
 
 }  // namespace schedulerd::runner

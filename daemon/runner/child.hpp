@@ -21,7 +21,8 @@ constexpr int low_descriptors = 64;
 struct Child {
   protocol::Start start;
   Words command;
-  Account account;
+  Account account;                ///< The runner's, until the child has changed its user.
+  std::optional<Account> target;  ///< The job's, if that need not be looked up.
   /// Made by the runner if that needs neither the network nor the user's rights. Otherwise the child makes it, and
   /// must have memory of its own.
   std::optional<Image> image;
@@ -29,14 +30,19 @@ struct Child {
   LedgerSlot ledger;
   int input = -1;
   int output = -1;
-  /// Gets one byte once the runner may close these three, then an account of any failure. `exec` closes it.
+  /// Gets one byte once the runner may close these three, then what `read_findings` reads. `exec` closes it.
   int report = -1;
 };
 
 /// Takes the steps from a copy of the runner to the run's program. `child` is a `Child`.
 [[noreturn]] void enter_child(void* child);
 
-/// The failure that `report`, less its first byte, tells of.
-[[nodiscard]] std::string explain_failure(const Child& child, std::string_view report);
+struct Findings {
+  std::optional<Account> account;  ///< If the child has looked it up.
+  std::optional<std::string> failure;
+};
+
+/// `report` is without its first byte.
+[[nodiscard]] Findings read_findings(const Child& child, std::string_view report);
 
 }  // namespace schedulerd::runner

@@ -38,10 +38,6 @@ Result<ChildPipes> ChildPipes::make() {
   return ChildPipes{*std::move(output), *std::move(report)};
 }
 
-Launch::Launch(protocol::Start start, Account own, rlimit open_files, LedgerSlot ledger, int& crowd)
-    : child_{.start = std::move(start), .account = std::move(own), .open_files = open_files, .ledger = ledger},
-      crowd_(crowd) {}
-
 Status Launch::prepare() {
   const protocol::Start& start = child_.start;
   auto command = command_line(start);
@@ -91,9 +87,11 @@ bool Launch::read_report() {
   }
 }
 
-std::optional<std::string> Launch::failure() const {
+std::optional<std::string> Launch::conclude(FoundAccounts& accounts) const {
   if (report_.size() <= 1) return std::nullopt;
-  return explain_failure(child_, std::string_view{report_}.substr(1));
+  Findings findings = read_findings(child_, std::string_view{report_}.substr(1));
+  if (findings.account) accounts.note(child_.start.process, *std::move(findings.account), made_);
+  return findings.failure;
 }
 
 void Launch::close_child_ends() {

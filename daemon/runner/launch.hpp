@@ -34,7 +34,7 @@ class Launch {
   };
 
   /// `crowd` counts the launches that hold low descriptors.
-  Launch(protocol::Start start, Account own, rlimit open_files, LedgerSlot ledger, int& crowd);
+  Launch(Child child, int& crowd) : child_(std::move(child)), crowd_(crowd) {}
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   ~Launch() { close_child_ends(); }
@@ -45,8 +45,8 @@ class Launch {
   /// True once the child has reached its program, or has died.
   bool read_report();
 
-  /// Why the child gave up, if it has.
-  [[nodiscard]] std::optional<std::string> failure() const;
+  /// Why the child gave up, if it has. Adds what it has looked up to `accounts`.
+  [[nodiscard]] std::optional<std::string> conclude(FoundAccounts& accounts) const;
 
  private:
   Status prepare();
@@ -54,6 +54,7 @@ class Launch {
 
   Child child_;
   int& crowd_;
+  Deadline made_ = monotonic_now();
   Descriptor input_;
   Descriptor output_;
   Descriptor report_writer_;

@@ -67,8 +67,13 @@ Status Run::begin(Workshop& workshop, Poller::Handler on_report) {
     return Error{"cannot enforce limits: the runner has no cgroup of its own, as schedulerd-runner.service gives it"};
   }
 
-  launch_ =
-      std::make_unique<Launch>(std::move(*start_), workshop.account, workshop.open_files, ledger_, workshop.crowd);
+  std::optional<Account> target = workshop.accounts.find(start_->process, asked_for_);
+  launch_ = std::make_unique<Launch>(Child{.start = std::move(*start_),
+                                           .account = workshop.account,
+                                           .target = std::move(target),
+                                           .open_files = workshop.open_files,
+                                           .ledger = ledger_},
+                                     workshop.crowd);
   auto begun = launch_->begin(*std::move(pipes), cgroup.get(), workshop.poller, std::move(on_report));
   if (!begun) return begun.error();
   tree_.leader = begun->pid;
@@ -82,9 +87,9 @@ Status Run::begin(Workshop& workshop, Poller::Handler on_report) {
   return {};
 }
 
-bool Run::read_report() {
+bool Run::read_report(Workshop& workshop) {
   if (!launch_ || (!launch_->read_report() && !tree_.leader_reaped)) return false;
-  const auto failure = launch_->failure();
+  const auto failure = launch_->conclude(workshop.accounts);
   launch_.reset();
   if (failure) {
     ending_.kind = Ending::Kind::launch_failed;

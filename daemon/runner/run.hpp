@@ -27,6 +27,7 @@ struct Workshop {
   std::optional<Echo> echo;
   Result<ChildPipes> spare_pipes = Error{};  ///< Made while nothing waits for them.
   int crowd = 0;                             ///< Launches that hold low descriptors.
+  FoundAccounts accounts;
 };
 
 /// One attempt, from its `Start` until its processes have gone.
@@ -38,7 +39,7 @@ class Run {
   void launch(Workshop& workshop, Poller::Handler on_report);
 
   /// True when that shows that the program has been reached, which it does once.
-  bool read_report();
+  bool read_report(Workshop& workshop);
 
   /// `kind` is `stopped` or `timed_out`. Does nothing if the run is ending already.
   void stop(Ending::Kind kind, std::string_view reason = {});
@@ -66,6 +67,7 @@ class Run {
 
   KnownRun known_;
   Phase phase_ = Phase::waiting;
+  Deadline asked_for_ = monotonic_now();
   std::unique_ptr<protocol::Start> start_;  ///< While it waits.
   std::unique_ptr<Launch> launch_;          ///< Until it has reached its program.
   std::unique_ptr<Capture> capture_;

@@ -46,6 +46,7 @@ void Runs::advance() {
     update(queue_.front(), [this](Run& run) { launch(run); });
     queue_.pop_front();
   }
+  if (queue_.empty()) workshop_.accounts.clear();
   while (!deadlines_.empty() && deadlines_.begin()->first <= monotonic_now()) {
     update(deadlines_.begin()->second, [this](Run& run) {
       read_report(run);
@@ -86,8 +87,8 @@ void Runs::update(RunKey key, const std::function<void(Run&)>& change) {
   runs_.erase(found);
 }
 
-void Runs::read_report(Run& run) const {
-  if (run.read_report()) listener_.started(run.known());
+void Runs::read_report(Run& run) {
+  if (run.read_report(workshop_)) listener_.started(run.known());
 }
 
 void Runs::launch(Run& run) {

@@ -47,7 +47,7 @@ class Runs {
  private:
   /// Applies `change` to the run if it is there, then files its deadline, or its ending.
   void update(RunKey key, const std::function<void(Run&)>& change);
-  void read_report(Run& run) const;
+  void read_report(Run& run);
   void launch(Run& run);
 
   Workshop workshop_;

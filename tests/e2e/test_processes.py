@@ -6,6 +6,7 @@ import os
 import pwd
 import resource
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -120,6 +121,30 @@ def test_the_daemons_environment_can_be_inherited(daemon):
 def test_a_job_runs_as_its_user_and_group(daemon):
     _, output = run_once(daemon, "id -un; id -gn; echo $HOME", user="nobody", group="daemon")
     assert output.decode().split() == ["nobody", "daemon", pwd.getpwnam("nobody").pw_dir]
+
+
+@needs_root
+def test_each_run_of_a_rush_has_its_own_account_as_it_then_is(daemon):
+    groups = daemon.scratch / "group"
+    groups.write_text("daemon:x:1:\nfirst:x:7001:nobody\n")
+    mounted = ["unshare", "-m", "sh", "-c", 'mount --bind "$0" /etc/group && exec "$@"', groups]
+    if subprocess.run([*mounted, "true"]).returncode != 0:
+        pytest.skip("cannot mount")
+    accounts = [{"user": "nobody"}, {"user": "nobody", "group": "daemon"}, {"user": "daemon"}]
+    daemon.write_jobs({**manual("true"), "name": "signal"}, *(
+        {"name": f"job{index}", "after": "signal", "command": "id -u; id -G", **accounts[index % 3]}
+        for index in range(90)))
+    daemon.start(wrapper=mounted)
+
+    def rush(count):
+        daemon.run("signal")
+        records = [max(daemon.wait_for(f"job{index}", "succeeded", count), key=lambda record: record["id"])
+                   for index in range(90)]
+        return [set(daemon.output(run=record["id"]).decode().split()) for record in records]
+
+    assert rush(1) == [{"65534", "7001"}, {"65534", "1", "7001"}, {"1"}] * 30
+    groups.write_text("daemon:x:1:\nsecond:x:7002:daemon\n")
+    assert rush(2) == [{"65534"}, {"65534", "1"}, {"1", "7002"}] * 30
 
 
 @needs_root
