@@ -153,7 +153,7 @@ DefinitionView view_of(const Definition& definition) {
 struct Job::Block {
   std::atomic<std::uint32_t> handles;
   std::uint32_t size;
-  CountedProfile* shared;
+  const KeptProfile* shared;
 
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
   TextUnpacker texts() const { return {bytes().data(), shared->usual_words}; }
@@ -163,7 +163,7 @@ Job::Job(const Definition& definition) : Job(view_of(definition), {}) {}
 
 Job::Job(const DefinitionView& definition, const Job& like) {
   const Words* words = std::get_if<Words>(&definition.action);
-  std::unique_ptr<CountedProfile, decltype(&release_profile)> shared{
+  std::unique_ptr<const KeptProfile, decltype(&release_profile)> shared{
       acquire_profile(definition.profile, words != nullptr ? *words : std::span<const std::string>{},
                       like ? like.block_->shared : nullptr),
       release_profile};

@@ -1,14 +1,11 @@
 #include "common/job/profile_table.hpp"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
-#include <memory>
-#include <mutex>
 #include <tuple>
-#include <unordered_map>
 
 #include "common/base/text.hpp"
+#include "common/job/shared_values.hpp"
 
 namespace schedulerd {
 namespace {
@@ -80,54 +77,15 @@ class ProfileHasher {
   std::uint64_t state_ = 0;
 };
 
-/// One copy of each value of a part, for as long as some profile has it.
-template <typename Part>
-class SharedParts {
- public:
-  const Part& acquire(const Part& part) {
-    auto& [shared, uses] = *uses_.try_emplace(part).first;
-    ++uses;
-    return shared;
-  }
-
-  void release(const Part& part) {
-    const auto found = uses_.find(part);
-    if (--found->second == 0) uses_.erase(found);
-  }
-
- private:
-  struct Hash {
-    std::size_t operator()(const Part& part) const { return ProfileHasher::of(part); }
-  };
-  std::unordered_map<Part, std::size_t, Hash> uses_;
-};
-
 auto parts_of(const auto& profile) {
   return std::tie(profile.triggers, profile.tags, profile.process, profile.policy, profile.source, profile.first_seen);
 }
 
-struct WantedProfile {
-  const ProfileView& profile;
-  std::size_t hash;
-};
-
-/// Serves as both the hash and the equality of the table.
-struct ByProfile {
-  using is_transparent = void;
-  std::size_t operator()(const CountedProfile* shared) const { return shared->hash; }
-  std::size_t operator()(const WantedProfile& wanted) const { return wanted.hash; }
-  bool operator()(const CountedProfile* a, const CountedProfile* b) const { return a == b; }
-  bool operator()(const CountedProfile* shared, const WantedProfile& wanted) const {
-    return shared->hash == wanted.hash && parts_of(shared->profile) == parts_of(wanted.profile);
-  }
-};
-
 struct ProfileTable {
-  std::mutex lock;
-  absl::flat_hash_set<CountedProfile*, ByProfile, ByProfile> profiles;
-  SharedParts<Process> processes;
-  SharedParts<Policy> policies;
-  SharedParts<std::string> sources;
+  SharedValues<KeptProfile> profiles;
+  SharedValues<Process> processes;
+  SharedValues<Policy> policies;
+  SharedValues<std::string> sources;
 };
 
 ProfileTable& profile_table() {
@@ -136,48 +94,43 @@ ProfileTable& profile_table() {
   return *table;
 }
 
+template <typename Part>
+const Part& acquire_part(SharedValues<Part>& parts, const Part& part, const Part* likely) {
+  const auto is_equal = [&](const Part& other) { return other == part; };
+  const auto hash = [&] { return ProfileHasher::of(part); };
+  return parts.acquire(likely, is_equal, hash, [&] { return part; });
+}
+
 }  // namespace
 
-CountedProfile* acquire_profile(const ProfileView& profile, std::span<const std::string> words,
-                                CountedProfile* likely) {
-  if (likely != nullptr && parts_of(likely->profile) == parts_of(profile)) {
-    ++likely->uses;
-    return likely;
-  }
-  const WantedProfile wanted{
-      profile, std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile))};
+const KeptProfile* acquire_profile(const ProfileView& profile, std::span<const std::string> words,
+                                   const KeptProfile* likely) {
   ProfileTable& table = profile_table();
-  const std::lock_guard locked{table.lock};
-  if (const auto found = table.profiles.find(wanted); found != table.profiles.end()) {
-    ++(*found)->uses;
-    return *found;
-  }
-  std::string usual_words;
-  for (const std::string& word : words) usual_words.append(word).push_back('\0');
-  auto shared = std::unique_ptr<CountedProfile>(new CountedProfile{
-      {profile.triggers, profile.tags, table.processes.acquire(profile.process), table.policies.acquire(profile.policy),
-       table.sources.acquire(profile.source), profile.first_seen},
-      std::move(usual_words),
-      wanted.hash});
-  table.profiles.insert(shared.get());
-  return shared.release();
+  const auto is_equal = [&](const KeptProfile& kept) { return parts_of(kept.profile) == parts_of(profile); };
+  const auto hash = [&] {
+    return std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile));
+  };
+  const auto make = [&] {
+    KeptProfile kept{{profile.triggers, profile.tags,
+                      acquire_part(table.processes, profile.process, likely ? &likely->profile.process : nullptr),
+                      acquire_part(table.policies, profile.policy, likely ? &likely->profile.policy : nullptr),
+                      acquire_part(table.sources, profile.source, likely ? &likely->profile.source : nullptr),
+                      profile.first_seen}};
+    for (const std::string& word : words) kept.usual_words.append(word).push_back('\0');
+    return kept;
+  };
+  return &table.profiles.acquire(likely, is_equal, hash, make);
 }
 
-void release_profile(CountedProfile* shared) noexcept {
+void release_profile(const KeptProfile* kept) noexcept {
   ProfileTable& table = profile_table();
-  const std::lock_guard locked{table.lock};
-  if (--shared->uses > 0) return;
-  table.profiles.erase(shared);
-  table.processes.release(shared->profile.process);
-  table.policies.release(shared->profile.policy);
-  table.sources.release(shared->profile.source);
-  delete shared;
+  const auto unused = table.profiles.release(*kept);
+  if (!unused) return;
+  table.processes.release(unused->profile.process);
+  table.policies.release(unused->profile.policy);
+  table.sources.release(unused->profile.source);
 }
 
-std::size_t profiles_in_use() {
-  ProfileTable& table = profile_table();
-  const std::lock_guard locked{table.lock};
-  return table.profiles.size();
-}
+std::size_t profiles_in_use() { return profile_table().profiles.size(); }
 
 }  // namespace schedulerd
