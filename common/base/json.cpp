@@ -120,7 +120,8 @@ Json& Json::add(std::string key, Json value) {
 }
 
 std::string_view Json::type_name() const {
-  constexpr std::array names{"null", "true or false", "a number", "a number", "a string", "a list", "an object"};
+  static constexpr std::array<std::string_view, 7> names{"null",     "true or false", "a number", "a number",
+                                                         "a string", "a list",        "an object"};
   return names.at(value_.index());
 }
 

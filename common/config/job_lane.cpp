@@ -74,9 +74,8 @@ void JobLane::take_job(const Json& object) {
   const Defaults& defaults = or_none(context_.defaults.get());
   ++tally_.items;
   tally_.inherited_bytes += defaults.bytes;
-  const Job& previous = stripe.jobs.empty() ? none : stripe.jobs.back();
-  if (Job job = read_job(object, context_, problems, previous)) {
-    tally_.inherited_bytes += bytes_taken_on(job, previous, defaults);
+  if (Job job = series_.read(object, context_, problems)) {
+    tally_.inherited_bytes += bytes_taken_on(job, stripe.jobs.empty() ? none : stripe.jobs.back(), defaults);
     stripe.jobs.push_back(std::move(job));
     if (warnings_ > max_warnings) problems.resize(first);
     warnings_ += problems.size() - first;

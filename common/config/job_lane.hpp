@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/config/job_file.hpp"
+#include "common/job/series.hpp"
 
 namespace schedulerd {
 
@@ -53,6 +54,7 @@ class alignas(64) JobLane {
   JobFile* stripe_ = nullptr;  ///< That of the item at hand, if it is this lane's.
   std::size_t stripes_reached_ = 0;
   std::size_t index_ = 0;  ///< Of the item at hand.
+  JobSeries series_;
   Tally tally_;
   std::size_t warnings_ = 0;
 };

@@ -19,6 +19,13 @@ void Agenda::move(Kind kind, std::uint64_t id, Instant& wake, Instant to) {
   wake = to;
 }
 
+void Agenda::make_room(std::size_t more) {
+  // A few at a time are left to the vectors, which grow by doubling.
+  if (more <= heap_.size()) return;
+  heap_.reserve(2 * more);
+  job_places_.reserve(2 * more);
+}
+
 std::uint32_t& Agenda::place_of(Entry entry) {
   const std::uint64_t id = entry.id;
   if (entry.kind == Kind::run) return run_places_[id];

@@ -31,6 +31,9 @@ class Agenda {
   /// Moves the entry whose time is kept in `wake`. `never` means no entry.
   void move(Kind kind, std::uint64_t id, Instant& wake, Instant to);
 
+  /// For `more` jobs.
+  void make_room(std::size_t more);
+
   std::optional<Entry> first() const { return heap_.empty() ? std::nullopt : std::optional{heap_.front()}; }
 
  private:

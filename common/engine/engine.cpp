@@ -50,11 +50,12 @@ Engine::Engine(EngineOptions options) : state_(std::make_unique<State>()) { stat
 
 Engine::~Engine() = default;
 
-void Engine::restore(Stored stored, std::span<const Job> jobs, Now now) {
+void Engine::restore(Stored stored, std::vector<Job> jobs, Now now) {
   state_->now = now;
   state_->memory = decode_engine(stored.engine_state);
   restore_shares(*state_, stored);
-  restore_jobs(*state_, std::move(stored.jobs), jobs);
+  expect_jobs(jobs.size());
+  restore_jobs(*state_, std::move(stored.jobs), std::move(jobs));
   restore_runs(*state_, std::move(stored.open_records));
   observe_start(*state_);
   settle(*state_);
@@ -66,7 +67,10 @@ void Engine::set_pools(const PoolSizes& pools, Now now) {
   settle(*state_);
 }
 
-void Engine::expect_jobs(std::size_t count) { state_->jobs.make_room(count); }
+void Engine::expect_jobs(std::size_t count) {
+  state_->jobs.make_room(count);
+  state_->agenda.make_room(count);
+}
 
 void Engine::apply(const JobChanges& changes, Now now) {
   observe(*state_, now);

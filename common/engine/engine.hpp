@@ -40,7 +40,7 @@ class Engine {
   ~Engine();
 
   /// `jobs` are those that were in force when `stored` was written.
-  void restore(Stored stored, std::span<const Job> jobs, Now now);
+  void restore(Stored stored, std::vector<Job> jobs, Now now);
   /// A pool that is used and not named here has a limit of 1.
   void set_pools(const PoolSizes& pools, Now now);
   /// The writes that follow must share a transaction with the sources that `changes` came from. A large change may

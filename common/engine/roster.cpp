@@ -172,9 +172,11 @@ void skip_times(Slot& slot, Instant now, std::string_view host) {
   }
 }
 
-void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs) {
-  state.jobs.make_room(jobs.size());
-  for (const Job& job : jobs) state.jobs.insert(job).reset_cursors({job.profile().first_seen});
+void restore_jobs(State& state, std::vector<StoredJob> stored, std::vector<Job> jobs) {
+  for (Job& job : jobs) {
+    Slot& slot = state.jobs.insert(std::move(job));
+    slot.reset_cursors({slot.since()});
+  }
   for (StoredJob& row : stored) {
     if (Slot* slot = state.jobs.find(row.name)) {
       load(state, *slot, [&] { carry_over(*slot, decode_job(row.name, row.state), state.now.wall); });

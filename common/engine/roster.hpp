@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace schedulerd {
 
-void restore_jobs(State& state, std::vector<StoredJob> stored, std::span<const Job> jobs);
+void restore_jobs(State& state, std::vector<StoredJob> stored, std::vector<Job> jobs);
 void apply_changes(State& state, const JobChanges& changes);
 
 /// Moves the cursors past the due times before `now`: nothing is made up for them, and an interval keeps its phase.

@@ -100,6 +100,8 @@ Json hooks_schema();
 /// Gives `own` what it lacks of `below`, as when one `defaults` object is laid over another.
 void layer(Timing& own, const Timing& below);
 
+void check_cron(const std::string& text, const Trigger& trigger, const Value& object);
+
 /// The triggers of a job, and the cron expression of each.
 struct Schedule {
   std::vector<Trigger> triggers;

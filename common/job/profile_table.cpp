@@ -106,7 +106,9 @@ const Part& acquire_part(SharedValues<Part>& parts, const Part& part, const Part
 const KeptProfile* acquire_profile(const ProfileView& profile, std::span<const std::string> words,
                                    const KeptProfile* likely) {
   ProfileTable& table = profile_table();
-  const auto is_equal = [&](const KeptProfile& kept) { return parts_of(kept.profile) == parts_of(profile); };
+  const auto is_equal = [&](const KeptProfile& kept) {
+    return &kept.profile.triggers == &profile.triggers || parts_of(kept.profile) == parts_of(profile);
+  };
   const auto hash = [&] {
     return std::apply([](const auto&... parts) { return ProfileHasher::of(parts...); }, parts_of(profile));
   };

@@ -78,18 +78,6 @@ Trigger make_trigger(When& when, Scope scope) {
   return trigger;
 }
 
-void check_cron(const std::string& text, const Trigger& trigger, const Value& object) {
-  const Result<CronSchedule> schedule = CronSchedule::parse(text, trigger.dialect, trigger.zone);
-  if (!schedule) {
-    object.member("cron").fail(schedule.error());
-  } else if (!schedule->ever_fires()) {
-    object.member("cron").refuse({in_quotes(text) + " never fires: no year has that date",
-                                  R"(check the day and month; "-" turns a schedule off)"});
-  } else {
-    for (Error& warning : cron_warnings(*schedule)) object.member("cron").warn(std::move(warning));
-  }
-}
-
 bool needs_zone(const std::optional<Moment>& moment) {
   constexpr std::size_t date_length = 10;
   return moment && moment->text().find_first_of("Z+-", date_length) == std::string::npos;
@@ -191,6 +179,18 @@ When when_of(const Job& job, std::size_t index, const When& defaults) {
 }
 
 }  // namespace
+
+void check_cron(const std::string& text, const Trigger& trigger, const Value& object) {
+  const Result<CronSchedule> schedule = CronSchedule::parse(text, trigger.dialect, trigger.zone);
+  if (!schedule) {
+    object.member("cron").fail(schedule.error());
+  } else if (!schedule->ever_fires()) {
+    object.member("cron").refuse({in_quotes(text) + " never fires: no year has that date",
+                                  R"(check the day and month; "-" turns a schedule off)"});
+  } else {
+    for (Error& warning : cron_warnings(*schedule)) object.member("cron").warn(std::move(warning));
+  }
+}
 
 void layer(Timing& own, const Timing& below) {
   if (count_triggers(own) == 0 && !own.triggers) {

@@ -32,7 +32,7 @@ Result<CronPattern> parse_macro(std::string_view text) {
                "write @hourly, @daily, @weekly, @monthly or @yearly, with nothing after it"};
 }
 
-/// The text of each field, with those that the expression leaves out filled in.
+/// The text of each field, with the second filled in if the expression leaves it out.
 class FieldTexts {
  public:
   explicit FieldTexts(std::string_view text) {
@@ -45,7 +45,6 @@ class FieldTexts {
   std::size_t count() const { return count_; }
 
   std::string_view operator[](CronField field) const {
-    if (field == CronField::year && count_ < 7) return "*";
     return words_[static_cast<std::size_t>(field) + (count_ == 5 ? 0 : 1)];
   }
 
@@ -109,6 +108,7 @@ Result<CronPattern> CronPattern::parse(std::string_view text, std::optional<Dial
 
   using enum CronField;
   for (const CronField field : {second, minute, hour, day, month, weekday, year}) {
+    if (field == year && fields.count() < 7) break;
     if (const Status parsed = parse_cron_field(field, fields[field], pattern); !parsed) return parsed.error();
   }
   if (const Status combined = combine_days(fields, dialect.has_value(), pattern); !combined) return combined.error();

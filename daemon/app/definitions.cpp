@@ -112,7 +112,7 @@ Status Definitions::restore(Recalled recalled) try {
   for (const StoredRecord& open : recalled.stored.open_records) owners_.emplace(owner_of(open.record.job));
   standing_ = std::make_shared<Standing>(std::move(recalled.standing));
   set_pools();
-  engine_.restore(std::move(recalled.stored), recalled.jobs, read_clocks());
+  engine_.restore(std::move(recalled.stored), std::move(recalled.jobs), read_clocks());
   return {};
 } catch (const std::exception& failure) {
   return Error{failure.what()};
