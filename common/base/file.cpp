@@ -12,7 +12,30 @@
 
 #include "common/base/text.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 namespace schedulerd {
+namespace {
+
+Error too_large(std::string_view name, std::size_t limit) {
+  return {fmt::format("{} is larger than {} bytes", printable(name), limit)};
+}
+
+Status read_pieces(int descriptor, std::string_view name, std::size_t limit, const auto& take) {
+  std::array<char, 65536> piece;
+  for (std::size_t total = 0; total <= limit;) {
+    const ssize_t count = ::read(descriptor, piece.data(), piece.size());
+    if (count == 0) return {};
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return os_error("read " + printable(name));
+    take(std::string_view{piece.data(), static_cast<std::size_t>(count)});
+    total += count;
+  }
+  return too_large(name, limit);
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
@@ -28,19 +51,21 @@ std::string string_with_room(std::size_t size) {
 }
 
 Result<std::string> read_all(int descriptor, std::string_view name, std::size_t limit) {
-  const auto too_large = [&] { return Error{fmt::format("{} is larger than {} bytes", printable(name), limit)}; };
   struct stat about {};
   const std::size_t expected = ::fstat(descriptor, &about) == 0 ? about.st_size : 0;
-  if (expected > limit) return too_large();
+  if (expected > limit) return too_large(name, limit);
   std::string bytes = string_with_room(expected);
-  std::array<char, 65536> chunk;
-  while (true) {
-    const ssize_t count = ::read(descriptor, chunk.data(), chunk.size());
-    if (count == 0) return bytes;
-    if (count < 0 && errno != EINTR) return os_error("read " + printable(name));
-    if (count > 0) bytes.append(chunk.data(), count);
-    if (bytes.size() > limit) return too_large();
-  }
+  const Status read = read_pieces(descriptor, name, limit, [&](std::string_view piece) { bytes += piece; });
+  if (!read) return read.error();
+  return bytes;
+}
+
+Result<std::uint64_t> hash_all(int descriptor, std::string_view name, std::size_t limit) {
+  XXH3_state_t state;
+  XXH3_64bits_reset(&state);
+  const auto add = [&](std::string_view piece) { XXH3_64bits_update(&state, piece.data(), piece.size()); };
+  if (const Status read = read_pieces(descriptor, name, limit, add); !read) return read.error();
+  return XXH3_64bits_digest(&state);
 }
 
 Result<std::string> read_file(const std::string& path, std::size_t limit) {

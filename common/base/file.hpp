@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,6 +35,9 @@ std::string string_with_room(std::size_t size);
 /// Everything up to the end of the file, or an error if that is more than `limit` bytes. `name` is for messages.
 Result<std::string> read_all(int descriptor, std::string_view name, std::size_t limit);
 Result<std::string> read_file(const std::string& path, std::size_t limit);
+
+/// The `stable_hash` of what `read_all` would give, without the memory for it.
+Result<std::uint64_t> hash_all(int descriptor, std::string_view name, std::size_t limit);
 
 /// Writes all of `bytes` to a blocking descriptor.
 Status write_all(int descriptor, std::string_view bytes);

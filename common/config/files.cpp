@@ -32,6 +32,14 @@ bool others_can_write(const std::string& path, const struct stat& file) {
          (file.st_gid != 0 || ::getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) > 0);
 }
 
+Result<Descriptor> open_regular_file(const std::string& path) {
+  Descriptor file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) return os_error("read it");
+  if (!S_ISREG(status.st_mode)) return Error{"it is not a regular file"};
+  return file;
+}
+
 }  // namespace
 
 Result<Words> list_job_files(const std::string& folder, Problems& problems) {
@@ -68,11 +76,14 @@ std::uint64_t stamp_of(const std::string& path, Instant now) {
 }
 
 Result<std::string> read_regular_file(const std::string& path, std::size_t limit) {
-  const Descriptor file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-  struct stat status {};
-  if (!file || ::fstat(file.get(), &status) != 0) return os_error("read it");
-  if (!S_ISREG(status.st_mode)) return Error{"it is not a regular file"};
-  return read_all(file.get(), "it", limit);
+  const Result<Descriptor> file = open_regular_file(path);
+  return file ? read_all(file->get(), "it", limit) : file.error();
+}
+
+bool has_hash(const std::string& path, std::size_t limit, std::uint64_t hash) {
+  const Result<Descriptor> file = open_regular_file(path);
+  const Result<std::uint64_t> found = file ? hash_all(file->get(), "it", limit) : file.error();
+  return found && *found == hash;
 }
 
 Status RootOnlyCheck::check(const std::string& path, int links_left) {

@@ -17,6 +17,8 @@ std::uint64_t stamp_of(const std::string& path, Instant now);
 
 /// Refuses anything but a regular file, since a pipe would never end.
 Result<std::string> read_regular_file(const std::string& path, std::size_t limit);
+/// Whether that would give a text with this `stable_hash`.
+bool has_hash(const std::string& path, std::size_t limit, std::uint64_t hash);
 
 /// Tells whether anyone but root could change what a path leads to. Looks at each folder once.
 class RootOnlyCheck {

@@ -32,8 +32,9 @@ std::optional<ChangedFile> read_if_changed(Planner& planner, const CatalogState&
   const bool settled = known != state.sources.end() && is_settled(known->second, planner, state);
   const std::uint64_t stamp = stamp_of(path, now);
   if (settled && stamp != 0 && stamp == known->second.stamp) return std::nullopt;
-  Result<std::string> text = read_trusted(path, max_job_file_bytes, guard);
-  if (!settled || !text || stable_hash(*text) != known->second.hash) return ChangedFile{path, stamp, std::move(text)};
+  const bool is_same =
+      settled && (guard == nullptr || guard->check(path)) && has_hash(path, max_job_file_bytes, known->second.hash);
+  if (!is_same) return ChangedFile{path, stamp, read_trusted(path, max_job_file_bytes, guard)};
   planner.edit().stamps.emplace_back(path, stamp);
   return std::nullopt;
 }

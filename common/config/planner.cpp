@@ -80,6 +80,7 @@ void Planner::read(const std::string& name, Result<std::string> text, const std:
 
 void Planner::restore(const std::string& name, const StoredText& stored, std::uint64_t row_hash) {
   Draft& draft = open_draft(name, added_job_of(name) ? std::string{added_source} : name, stored.first_seen);
+  is_restoring_ = true;
   draft.source->row = row_hash;
   if (!stored.frozen) {
     draft.source->hash = stable_hash(stored.text);
@@ -288,7 +289,7 @@ Plan Planner::finish() && {
   break_cycles();
   share_out();
   for (auto& entry : drafts_) close(entry.second);
-  list_changes();
+  if (!is_restoring_) list_changes();
   packing.get();
   for (auto& entry : drafts_) store(entry.second);
   plan_.settings = edit().settings.settings;

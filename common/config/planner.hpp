@@ -22,7 +22,7 @@ class Planner {
   void read(const std::string& name, Result<std::string> text, const std::string& file, std::uint64_t stamp = 0);
   void remove(const std::string& name);
 
-  /// A source as its row has it, read with the variables that it had then.
+  /// A source as its row has it, read with the variables that it had then. The plan will list no changes.
   void restore(const std::string& name, const StoredText& stored, std::uint64_t row_hash);
 
   Plan finish() &&;
@@ -57,6 +57,7 @@ class Planner {
   Plan plan_;
   std::map<std::string, Draft, std::less<>> drafts_;
   MachineCheck machine_;
+  bool is_restoring_ = false;
 };
 
 }  // namespace schedulerd

@@ -87,6 +87,7 @@ class Daemon {
   Task<> start() {
     Status started;
     try {
+      runner_.reach_ahead();
       started = co_await definitions_.start();
       if (started && !stopping_) co_await open_for_business();
     } catch (const std::exception& failure) {

@@ -35,6 +35,10 @@ RunnerLink::RunnerLink(Loop& loop, protocol::RunnerOptions options, std::string 
       rest_(loop, [this] { rested_.notify(); }),
       greeting_(loop, [this] { report({"the runner does not answer"}); }) {}
 
+void RunnerLink::reach_ahead() {
+  if (Result<Descriptor> socket = protocol::reach_runner(options_)) reached_ = *std::move(socket);
+}
+
 Task<> RunnerLink::keep_connected(Events events) {
   for (Duration rest = shortest_rest;; rest = std::min(2 * rest, longest_rest)) {
     Error error;
@@ -59,7 +63,7 @@ Task<> RunnerLink::keep_connected(Events events) {
 }
 
 Task<Error> RunnerLink::converse(const Events& events) {
-  Result<Descriptor> socket = protocol::reach_runner(options_);
+  Result<Descriptor> socket = reached_ ? std::move(reached_) : protocol::reach_runner(options_);
   if (!socket) co_return socket.error();
   stream_.emplace(loop_, *std::move(socket));
   greeting_.start(greeting_time);

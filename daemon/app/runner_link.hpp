@@ -24,6 +24,8 @@ class RunnerLink {
 
   RunnerLink(Loop& loop, protocol::RunnerOptions options, std::string control_socket);
 
+  /// Lets the runner start up while the daemon does. Nothing is heard of it before `keep_connected`.
+  void reach_ahead();
   Task<> keep_connected(Events events);
   void set_output_limit(std::int64_t bytes) { output_limit_ = bytes; }
 
@@ -56,6 +58,7 @@ class RunnerLink {
   Condition rested_;
   Timer rest_;
   Timer greeting_;
+  Descriptor reached_;
   std::optional<Stream> stream_;
   std::string outbox_;
   std::set<RunKey> live_;
