@@ -70,7 +70,7 @@ function(link_abseil_statically target)
   endforeach()
 endfunction()
 
-# Loading the C++ library would be much of a short command's time, and of the runner's memory.
+# Loading the C++ library would be much of a short command's time, and of the resident programs' memory.
 function(link_cxx_statically target)
   if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)

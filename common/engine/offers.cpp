@@ -118,7 +118,8 @@ void take_answer(State& state, Share& share, const Answer& answer) {
     release_hooks(state, answer.job, offered.next_id);
     if (is_first && slot != nullptr) plan(state, *slot);
   }
-  if (share.changed || share.pause_untold || !share.untold.empty() || (!share.formers.empty() && !share.holder)) offer_soon(state, answer.job);
+  if (share.changed || share.pause_untold || !share.untold.empty() || (!share.formers.empty() && !share.holder))
+    offer_soon(state, answer.job);
 }
 
 }  // namespace

@@ -23,8 +23,9 @@ bool is_fact(const State& state, const Record& record) {
 
 bool is_needed(const State& state, std::string_view job, const Share& share) {
   const Slot* slot = state.jobs.find(job);
-  return (slot != nullptr && is_shared(state, slot->job)) || !share.untold.empty() || share.pause_untold || !share.formers.empty() ||
-         share.ask_since || share.standing == Share::Standing::offered || !state.runs.named(RunKind::job, job).empty();
+  return (slot != nullptr && is_shared(state, slot->job)) || !share.untold.empty() || share.pause_untold ||
+         !share.formers.empty() || share.ask_since || share.standing == Share::Standing::offered ||
+         !state.runs.named(RunKind::job, job).empty();
 }
 
 }  // namespace

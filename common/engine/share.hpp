@@ -33,7 +33,7 @@ struct Former {
   Cursors cursors;
   Instant until;
   std::optional<Instant> accounted;  ///< As the fleet's row says, if another host has written it since.
-  bool is_told = false;  ///< Its record is among the untold ones.
+  bool is_told = false;              ///< Its record is among the untold ones.
 };
 
 struct Share {
@@ -45,7 +45,7 @@ struct Share {
   Instant decided = Instant::min();    ///< The same, once what this host has decided is won.
   Oustings oustings;
   std::vector<SharedRecord> untold;
-  std::vector<Former> formers;  ///< Oldest first.
+  std::vector<Former> formers;       ///< Oldest first.
   std::optional<Instant> ask_since;  ///< From where this host needs the fleet's records again.
   std::optional<Pause> pause;        ///< A resume gives it an end.
   std::int64_t pause_version = 0;

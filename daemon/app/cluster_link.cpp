@@ -82,7 +82,10 @@ Task<> ClusterLink::leave() {
   if (!is_connected()) co_return;
   lines_->news.nudge();
   const std::int64_t begun = readings_begun_;
-  const auto is_told = [&] { return !is_connected() || (readings_done_ > begun && !has_offers_ && !offering_ && announcement_ == Announcement::none); };
+  const auto is_told = [&] {
+    return !is_connected() ||
+           (readings_done_ > begun && !has_offers_ && !offering_ && announcement_ == Announcement::none);
+  };
   co_await wait_until(is_told, Postgres::patience);
 }
 
