@@ -47,6 +47,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
   add_compile_options($<$<NOT:$<CONFIG:Debug>>:-mstringop-strategy=libcall>)
 endif()
 add_compile_definitions(SCHEDULERD_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
+# With -Og, g++ fails to inline what xxHash insists on.
+add_compile_definitions($<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -42,8 +42,10 @@ class BoostEvents {
   }
 
   static bool on_comment_part(std::string_view, Code&) { return false; }
-  // Boost 1.81 reads on past the end of a comment if that is "**/", or a carriage return alone.
+  // Boost 1.81 reads on past the end of a comment if that is "**/", or a carriage return alone. It also takes zero
+  // bytes.
   static bool on_comment(std::string_view text, Code&) {
+    if (text.find('\0') != std::string_view::npos) return false;
     return text.starts_with("/*") ? text.find("*/", 2) == text.size() - 2
                                   : text.substr(0, text.find_last_not_of("\r\n")).find('\r') == std::string_view::npos;
   }

@@ -34,7 +34,7 @@ bool JsonBuilder::open_array() {
 
 bool JsonBuilder::open_object() {
   if (skips_container()) return true;
-  Json::Object& members = next_place().hold<Json::Object>();
+  auto& members = next_place().hold<Json::Object>();
   members.reserve(4);
   return open({.members = &members});
 }
@@ -73,7 +73,8 @@ bool JsonBuilder::skips_value() {
   if (skipped_depth_ > 0) return true;
   if (open_.empty() || !open_.back().is_stream) return false;
   const std::size_t index = items_begun_++;
-  return index < items_done_ || (stream_.wants && !stream_.wants(index));
+  if (index == items_done_ && stream_.wants && !stream_.wants(index)) ++items_done_;
+  return index < items_done_;
 }
 
 bool JsonBuilder::skips_container() {

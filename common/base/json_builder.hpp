@@ -21,7 +21,7 @@ class JsonBuilder {
   bool open_object();
   bool close();
 
-  /// To hear the same text again from its beginning. No item is handed over twice.
+  /// To hear the same text again from its beginning. It goes on with the item that was not finished.
   void start_over();
 
   bool is_empty() const { return weight_.values == 0; }

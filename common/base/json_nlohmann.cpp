@@ -86,7 +86,8 @@ class NlohmannEvents {
   bool boolean(bool flag) { return builder_.plain(flag); }
   bool number_integer(std::int64_t number) { return builder_.plain(number); }
   bool number_unsigned(std::uint64_t number) {
-    return builder_.plain(number > std::numeric_limits<std::int64_t>::max() ? Json{static_cast<double>(number)} : number);
+    const bool is_too_large = number > std::numeric_limits<std::int64_t>::max();
+    return is_too_large ? builder_.plain(static_cast<double>(number)) : builder_.plain(number);
   }
   bool number_float(double number, const std::string&) { return builder_.plain(number); }
   bool string(const std::string& text) { return builder_.string(text); }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <tuple>
 
 #include "common/config/limits.hpp"
 #include "common/job/draft.hpp"
@@ -50,9 +49,10 @@ void JobLane::read(std::string_view text, const Json* defaults) {
 
 bool JobLane::wants(std::size_t index) {
   index_ = index;
-  if (std::size_t number = index / jobs_in_a_stripe; number >= stripes_reached_) {
+  if (const std::size_t number = index / jobs_in_a_stripe; number >= stripes_reached_) {
     stripes_reached_ = number + 1;
-    stripe_ = stripes_taken_.compare_exchange_strong(number, number + 1) ? &stripes_[number] : nullptr;
+    std::size_t taken_so_far = number;
+    stripe_ = stripes_taken_.compare_exchange_strong(taken_so_far, number + 1) ? &stripes_[number] : nullptr;
   }
   return stripe_ != nullptr;
 }
@@ -118,16 +118,16 @@ Result<Listing> JobLane::join(std::span<JobLane> lanes) {
     file.incomplete |= stripe.incomplete;
   }
   if (std::optional<Error> error = lanes.front().excess(total)) {
-    if (error->remedy.empty())
+    if (total.errors > max_errors_per_file)
       error->remedy = "the first is: " + std::ranges::find_if(file.problems, &Problem::is_error)->text();
     return *error;
   }
-  // Only the lane that reads a job finds it too large or too deep. Of two that stop at one job, it has the earlier
-  // fault.
-  const auto progress = [](const JobLane& lane) {
-    return std::tuple{bool{lane.document_}, lane.index_, !lane.stripe_};
+  // Only the lane that reads a job finds it too large or too deep, so the lanes may have stopped at different faults.
+  const auto is_earlier = [](const JobLane& a, const JobLane& b) {
+    if (a.document_ || b.document_) return !a.document_;
+    return a.index_ != b.index_ ? a.index_ < b.index_ : a.stripe_ != nullptr;
   };
-  Result<Json>& document = std::ranges::min_element(lanes, {}, progress)->document_;
+  Result<Json>& document = std::ranges::min_element(lanes, is_earlier)->document_;
   if (!document) return document.error();
   listing.document = *std::move(document);
   return listing;

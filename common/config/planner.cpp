@@ -223,7 +223,7 @@ void Planner::pack(Draft& draft) {
   if (!draft.stored) return;
   draft.source->hash = stable_hash(draft.stored->text);
   draft.row = encode_row(*draft.stored);
-  // A file with errors is stored without its text.
+  // Frees it. If `store` finds errors, only an added job is stored with its text.
   if (!added_job_of(draft.name)) std::exchange(draft.stored->text, {});
 }
 

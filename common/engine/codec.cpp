@@ -113,7 +113,7 @@ void fields(Is<SharedState> auto& shared, auto field) {
 
 void fields(Is<Former> auto& former, auto field) {
   field("job", former.job);
-  field("cursors", former.cursors);
+  field("state", former.state);
   field("until", former.until);
   field("accounted", former.accounted);
   field("told", former.is_told);
@@ -127,6 +127,7 @@ void fields(Is<Share> auto& share, auto field) {
   field("oustings", share.oustings);
   field("untold", share.untold);
   field("formers", share.formers);
+  field("left", share.left);
   field("askSince", share.ask_since);
   field("pause", share.pause);
   field("pauseVersion", share.pause_version);
@@ -142,6 +143,7 @@ void fields(Is<EngineMemory> auto& memory, auto field) {
   field("latest", memory.latest);
   field("abandoned", memory.abandoned);
   field("reserved", memory.reserved_until);
+  field("reservedIds", memory.reserved_ids);
   field("identity", memory.member.identity);
   field("node", memory.member.name);
   field("bookmark", memory.member.bookmark);

@@ -15,7 +15,7 @@ void keep_former(State& state, const Slot& slot);
 /// Leaves only the due times that the fleet's row does not account for.
 void trim_formers(Share& share, const SharedState& row);
 
-/// Records them, ahead of a claim.
+/// Records them. Comes before this host decides or claims anything else of the job.
 void account_for_formers(State& state, std::string_view job);
 
 }  // namespace schedulerd

@@ -130,7 +130,9 @@ void adopt_row(State& state, Share& share, const SharedJob& row) {
   share.learned = state.now.wall;
   // A hold of this host's own that it has forgotten is ended by its next offer.
   share.changed = row.busy && !share.holder;
-  if (Slot* slot = shared_slot(state, row.name)) take_shared_state(state, *slot, std::move(shared.job), share);
+  Slot* slot = shared_slot(state, row.name);
+  share.left = slot == nullptr ? encode_job(shared.job) : "";
+  if (slot != nullptr) take_shared_state(state, *slot, std::move(shared.job), share);
   release_hooks(state, row.name, state.memory.next_id);
 }
 

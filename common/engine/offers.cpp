@@ -19,10 +19,10 @@ constexpr Duration least_margin = 2s;
 
 std::string shared_state(const State& state, const std::string& job, const Share& share) {
   SharedState shared{.accounted = std::max(share.accounted, share.decided), .oustings = share.oustings};
-  if (const Slot* slot = state.jobs.find(job)) {
+  if (const Slot* slot = state.jobs.find(job); slot != nullptr && is_shared(state, slot->job)) {
     shared.job = snapshot(*slot);
-  } else if (const auto vanished = state.vanished.find(job); vanished != state.vanished.end()) {
-    shared.job = decode_job(job, vanished->second.state);
+  } else if (!share.left.empty()) {
+    shared.job = decode_job(job, share.left);
   }
   shared.job.memory.pause.reset();  // It has a row of its own.
   return encode_shared(shared);

@@ -85,6 +85,8 @@ void settle_unknown(State& state, Run& run, bool same_runner) {
 }
 
 void lose_reserved(State& state, Slot& slot, Instant until) {
+  // There is no telling which of these numbers a process has had, and left output under.
+  state.memory.next_id = std::max(state.memory.next_id, state.memory.reserved_ids);
   while (slot.job.policy().pool.empty()) {
     const Instant due = view_of(state, slot, state.now.wall).next.value_or(never);
     if (due > until) break;

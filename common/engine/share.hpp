@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "common/engine/cursor.hpp"
 #include "common/engine/fleet.hpp"
 #include "common/engine/views.hpp"
 
@@ -30,7 +29,7 @@ using Oustings = std::vector<Ousting>;
 /// See former.hpp.
 struct Former {
   Job job;
-  Cursors cursors;
+  std::string state;  ///< A `JobSnapshot`.
   Instant until;
   std::optional<Instant> accounted;  ///< As the fleet's row says, if another host has written it since.
   bool is_told = false;              ///< Its record is among the untold ones.
@@ -45,7 +44,8 @@ struct Share {
   Instant decided = Instant::min();    ///< The same, once what this host has decided is won.
   Oustings oustings;
   std::vector<SharedRecord> untold;
-  std::vector<Former> formers;       ///< Oldest first.
+  std::vector<Former> formers;  ///< Oldest first.
+  std::string left;             ///< A `JobSnapshot`: what this host passes on while it does not have the job itself.
   std::optional<Instant> ask_since;  ///< From where this host needs the fleet's records again.
   std::optional<Pause> pause;        ///< A resume gives it an end.
   std::int64_t pause_version = 0;

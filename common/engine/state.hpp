@@ -32,6 +32,7 @@ struct EngineMemory {
 
   /// Due times up to here may have been launched before their record was on disk.
   std::optional<Instant> reserved_until;
+  RunId reserved_ids = 0;  ///< Runs with numbers below this may have been launched ahead of their record.
 
   Member member;
 };
@@ -40,6 +41,7 @@ struct EngineMemory {
 struct Reservation {
   Instant made;
   Instant until;
+  RunId ids_below = 0;
 };
 
 /// Why due times up to `until` passed unseen.

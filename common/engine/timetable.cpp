@@ -8,6 +8,7 @@
 #include "common/engine/admission.hpp"
 #include "common/engine/codec.hpp"
 #include "common/engine/forecast.hpp"
+#include "common/engine/former.hpp"
 #include "common/engine/lifecycle.hpp"
 #include "common/engine/reservation.hpp"
 #include "common/engine/turn.hpp"
@@ -16,6 +17,10 @@ namespace schedulerd {
 namespace {
 
 constexpr Duration rest_after_fault = 1s;
+
+std::string pause_reason(const Pause& pause) {
+  return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
+}
 
 std::string absence_reason(const State& state, const Slot& slot, Instant due) {
   if (is_shared(state, slot.job)) return fleet_absence(state, due);
@@ -150,6 +155,7 @@ Instant next_wake(const State& state, const Slot& slot) {
 void decide_for_fleet(State& state, Slot& slot) {
   if (turn_at(state, slot, next_wake(state, slot)) > state.now.wall) return;
   const Instant until = take_turn(state, slot);
+  account_for_formers(state, slot.job.name());
   account_for_due_times(state, slot, until);
   share_of(state, slot.job.name()).decided = until;
   check_overdue(state, slot);
@@ -168,10 +174,6 @@ void impose_pause(State& state, Slot& slot, Pause pause) {
 }
 
 }  // namespace
-
-std::string pause_reason(const Pause& pause) {
-  return fmt::format("paused by {}{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
-}
 
 void job_wakes(State& state, Slot& slot) {
   const std::string known_fault = slot.memory().fault;

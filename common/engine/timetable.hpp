@@ -34,7 +34,6 @@ bool hold_delays(Slot& slot, std::optional<Instant> due);
 /// Starts them again from `end`, unless a run or a rescheduled time is still to come first.
 void release_delays(State& state, Slot& slot, Instant end);
 
-std::string pause_reason(const Pause& pause);
 void pause_job(State& state, Slot& slot, Pause pause);
 void resume_job(State& state, Slot& slot, std::string_view by);
 void reschedule_job(State& state, Slot& slot, Instant due, bool elapsed);

@@ -9,8 +9,9 @@ Job JobSeries::read(const Json& object, const ReadContext& context, Problems& pr
   const std::size_t problems_before = problems.size();
   Job job = read_job(object, context, problems, previous_);
   if (!job) return job;
-  // A model costs more than it saves unless its profile comes again. The name of a user's job is not as it is written.
+  // A model costs more than it saves unless its profile comes again.
   const bool repeats = previous_ && &job.profile() == &previous_.profile();
+  // An owner's name goes in front of that of each job.
   if (repeats && problems.size() == problems_before && context.owner.empty()) take_as_model(object, job);
   return previous_ = job;
 }

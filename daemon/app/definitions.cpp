@@ -21,7 +21,7 @@ std::size_t size_of(const JobChanges& changes) {
   return changes.added.size() + changes.changed.size() + changes.removed.size();
 }
 
-/// The next few changes after the first `skipped`. They are moved, unless `changes` is const.
+/// The next few changes after the first `skipped`: moved out of `changes`, or copied if that is const.
 JobChanges slice_of(auto& changes, std::size_t skipped) {
   JobChanges slice{.at = changes.at};
   const auto take = [&](auto& all, auto& some) {

@@ -46,6 +46,7 @@ class Loop {
 };
 
 /// Owns a descriptor and tells when it is ready. No callback is made once the watch is gone.
+/// A callback may be a false alarm: Asio can hand a new descriptor the last event of one that has just been closed.
 class Watch {
  public:
   enum class Event : std::uint8_t { readable, writable, hung_up };

@@ -1,5 +1,6 @@
 #include "daemon/host/stream.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -20,7 +21,14 @@ ssize_t receive_some(int socket, std::string& input) {
 
 Stream::Stream(Loop& loop, Descriptor socket)
     : loop_(loop), watch_(std::make_unique<Watch>(loop, std::move(socket))), changed_(loop) {
-  watch_->once(Watch::Event::hung_up, [this] { lose_peer(); });
+  watch_for_hang_up();
+}
+
+void Stream::watch_for_hang_up() {
+  watch_->once(Watch::Event::hung_up, [this] {
+    pollfd state{watch_->descriptor()};
+    ::poll(&state, 1, 0) > 0 ? lose_peer() : watch_for_hang_up();
+  });
 }
 
 Task<bool> Stream::receive(std::string& input) {

@@ -32,6 +32,7 @@ class Stream {
   Condition& changed() { return changed_; }
 
  private:
+  void watch_for_hang_up();
   void write_backlog();
   void lose_peer();
 

@@ -202,7 +202,7 @@ Findings read_findings(const Child& child, std::string_view report) {
   if (!child.target && report.starts_with(account_mark)) {
     protocol::WireReader reader{report.substr(1)};
     reader.get(findings.account.emplace());
-    if (reader.failed()) return {};
+    if (reader.failed()) return {};  // It was killed while writing, as its ending will say.
     report = reader.rest();
   }
   if (!report.empty()) findings.failure = explain_failure(child, report);

@@ -232,7 +232,7 @@ def test_due_times_are_recorded_once_if_their_job_changes_while_every_host_is_do
             return [record for record in fleet["c"].history(name, "missed") if record["count"] >= 10]
         gap, = wait_until(records_of_the_gap)
         assert instant(gap["due"]) < down + datetime.timedelta(milliseconds=100)
-        assert "edited or removed" in gap["reason"]
+        assert "no host was running" in gap["reason"]
 
 
 def test_a_run_whose_end_was_pruned_does_not_stay_open_on_a_host_that_was_away(fleet):

@@ -80,7 +80,8 @@ def under_load(daemon):
         operator.join()
     operator.tasks.append(daemon.rpc("submit", task={"name": "task", "command": noting()})["id"])
     daemon.rpc("pause", jobs=[job["name"] for job in PERIODIC + OTHERS])
-    wait_until(lambda: not daemon.history(outcome="running") + daemon.history(outcome="waiting"), "all runs to end")
+    # In this order, or a run that starts between the two questions would be in neither answer.
+    wait_until(lambda: not daemon.history(outcome="waiting") + daemon.history(outcome="running"), "all runs to end")
 
 
 def draws():
@@ -104,10 +105,11 @@ def judge(daemon, operator):
     assert notes["overlap"] == []
     assert repeated((run, attempt) for _, run, attempt, _ in notes["start"]) == []
     assert repeated((job, due, attempt) for job, _, attempt, due in notes["start"] if job != "task") == []
-    # The number of a lost run may be one that was given out again, since its record came after the crash.
+    # A lost run whose record came after the crash has another number than its process saw.
     lost = {(job, due) for job, _, _, due in recorded("lost")}
     ended = recorded("succeeded", "failed")
-    assert {note for note in notes["start"] if (note[0], note[3]) not in lost} <= ended <= set(notes["end"])
+    assert {note for note in notes["start"] if (note[0], note[3]) not in lost} - ended == set()
+    assert ended - set(notes["end"]) == set()
     for job in PERIODIC:
         assert_every_due_time_has_one_record([record for record in history if record["job"] == job["name"]])
 

@@ -1,16 +1,18 @@
 """The control socket: its protocol, its methods, and clients that behave badly."""
 
+import concurrent.futures
 import contextlib
 import json
 import os
 import resource
 import socket
+import time
 import urllib.error
 import urllib.request
 
 import pytest
 
-from harness import PATIENCE, Refused, by_hand, wait_until
+from harness import PATIENCE, Connection, Refused, by_hand, wait_until
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
@@ -137,6 +139,23 @@ def test_clients_that_leave_while_waiting_leave_nothing_behind(daemon):
     assert daemon.rpc("ping")
     wait_until(lambda: descriptors(daemon) <= before + 1)
     assert daemon.rpc("kill", run=run)[0]["outcome"] == "killed"
+
+
+def ask_again_and_again(path, stays):
+    for turn in range(4000):
+        with Connection(path) as connection:
+            connection.send("history")
+            if stays:
+                assert connection.result() == []
+            else:
+                connection.socket.shutdown(socket.SHUT_WR)
+                time.sleep(turn % 10 / 30_000)  # Now and then, it leaves just as the daemon has done with it.
+
+
+def test_clients_that_leave_at_once_cost_no_other_its_answer(daemon):
+    daemon.start()
+    with concurrent.futures.ProcessPoolExecutor(8) as clients:
+        list(clients.map(ask_again_and_again, [daemon.socket] * 8, [True, False] * 4))
 
 
 def test_events_tell_of_records_and_notices(daemon):

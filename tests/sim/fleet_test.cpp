@@ -29,10 +29,13 @@ Job random_cluster_job(Dice& dice, int number) {
   return *read_job(*parse_json(text), {});
 }
 
-Job yearly(const Job& job) {
+/// After the first `kept` of its own.
+Job with_yearly_trigger(const Job& job, std::size_t kept) {
   Definition definition = job.definition();
-  definition.profile.triggers = {{.zone = job.triggers().front().zone}};
-  definition.crons = {"@yearly"};
+  definition.profile.triggers.resize(kept);
+  definition.profile.triggers.push_back({.zone = job.triggers().front().zone});
+  definition.crons.resize(kept);
+  definition.crons.emplace_back("@yearly");
   return Job{definition};
 }
 
@@ -121,9 +124,35 @@ class FleetTrial {
     if (which == 9) std::ignore = engine.run(name, false, "root", {now.wall + 1us * ++manual_runs_, now.uptime});
   }
 
+  void cut_off_all() {
+    for (VirtualNode& node : nodes_) node.cut_line();
+    silent_until_.fill(now_ + 12s);
+    pass(7s);
+  }
+
+  /// The old times go on: all hosts get a further trigger, or one that has fallen behind loses the jobs.
+  void edit_while_cut_off() {
+    if (dice_.one_in(2)) {
+      cut_off_all();
+      std::vector<Job> edited;
+      for (const Job& job : jobs_) edited.push_back(with_yearly_trigger(job, 1));
+      for (VirtualNode& node : nodes_) node.set_jobs(edited, pools_);
+    } else {
+      nodes_.front().cut_line();
+      silent_until_.front() = never;
+      pass(6s);
+      cut_off_all();
+      nodes_.front().set_jobs({}, pools_);
+      without_jobs_ = &nodes_.front();
+      silent_until_.front() = now_;
+    }
+    pass(20s);
+  }
+
   void calm_down() {
     calm_ = true;
     pass(35s);
+    if (dice_.one_in(2)) edit_while_cut_off();
     const Instant settled = now_;
     pass(12s);
     for (const Job& job : jobs_) {
@@ -132,16 +161,15 @@ class FleetTrial {
     }
     // The old times end, perhaps while no host is in touch, and perhaps while none is running.
     const bool cut_off = dice_.one_in(2);
-    if (cut_off) {
-      for (VirtualNode& node : nodes_) node.cut_line();
-      silent_until_.fill(now_ + 12s);
-      pass(7s);
-    }
+    if (cut_off) cut_off_all();
     std::vector<Job> successors;
-    if (dice_.one_in(2)) std::ranges::transform(jobs_, std::back_inserter(successors), yearly);
+    for (const Job& job : jobs_) {
+      if (dice_.one_in(2)) successors.push_back(with_yearly_trigger(job, 0));
+    }
     ended_ = now_;
     for (VirtualNode& node : nodes_) {
-      node.set_jobs(successors, pools_);
+      // One that never had the old triggers at their end could not speak for them.
+      if (&node != without_jobs_) node.set_jobs(successors, pools_);
       if (cut_off && dice_.one_in(2)) node.kill_daemon();
       if (cut_off) pass(dice_.up_to(1s));
     }
@@ -213,6 +241,7 @@ class FleetTrial {
   std::array<Instant, 3> silent_until_{};
   std::vector<Job> jobs_;
   Instant ended_;
+  const VirtualNode* without_jobs_ = nullptr;
   bool calm_ = false;
   int manual_runs_ = 0;
 

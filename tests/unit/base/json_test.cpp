@@ -1,5 +1,6 @@
 #include "common/base/json.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace schedulerd {
@@ -22,6 +23,7 @@ TEST(Json, NamesCommonSlips) {
   EXPECT_THAT(complaint("[1 2]"), testing::HasSubstr("comma missing"));
   EXPECT_THAT(complaint("[\"caf\xe9\"]"), testing::HasSubstr("not UTF-8"));
   EXPECT_THAT(complaint(std::string_view{"[]\0[", 4}), testing::HasSubstr("zero byte"));
+  EXPECT_THAT(complaint(std::string_view{"[// \0\n]", 7}), testing::HasSubstr("zero byte"));
   EXPECT_EQ(complaint(std::string(100000, '[')), "nested more than 32 deep");
 }
 
@@ -54,11 +56,20 @@ TEST(Json, PassesOverItemsThatAreNotWanted) {
   EXPECT_EQ(taken, R"([1]{"b":3})");
 }
 
+TEST(Json, DoesNotGoBackToAnItemThatWasPassedOver) {
+  std::string taken;
+  const auto take = [&](const Json& item, const Json&) { return !(taken += item.dump()).empty(); };
+  const auto all_but_the_first = [asked = 0](std::size_t) mutable { return ++asked > 1; };
+  EXPECT_TRUE(parse_json("[0, [1 /** a **/], 2]", {.take = take, .wants = all_but_the_first}));
+  EXPECT_EQ(taken, "[1]2");
+}
+
 TEST(Json, EveryWayToEndACommentEndsIt) {
   for (const std::string comment : {"/**/", "/***/", "/** a **/", "/* a\n****/", "// a\r", "// a\r\n", "//\r\r\n"}) {
     std::string taken;
     const auto take = [&](const Json& item, const Json&) { return !(taken += item.dump()).empty(); };
-    EXPECT_TRUE(parse_json("[1, {\"a\":" + comment + " 2}, /* b */ 3 // c\n]" + comment, {.take = take})) << comment;
+    EXPECT_TRUE(parse_json(fmt::format("[1, {{\"a\":{0} 2}}, /* b */ 3 // c\n]{0}", comment), {.take = take}))
+        << comment;
     EXPECT_EQ(taken, R"(1{"a":2}3)") << comment;
   }
 }
@@ -68,7 +79,7 @@ TEST(Json, ReadsNumbersAndEscapesExactly) {
             "[0.1,1.7976931348623157e+308,9223372036854775807,9.223372036854776e+18,0]");
   EXPECT_THAT(complaint("[1e999]"), testing::HasSubstr("too large"));
   const std::string long_text = std::string(10'000, 'x') + "\\n" + std::string(10'000, 'y');
-  const std::string text = "{\"" + long_text + "\":\"" + long_text + "\",\"\\t\":\"\\t\"}";
+  const std::string text = fmt::format(R"({{"{0}":"{0}","\t":"\t"}})", long_text);
   EXPECT_EQ(parse_json(text)->dump(), text);
 }
 
