@@ -41,14 +41,9 @@ class BoostEvents {
     return std::from_chars(text.begin(), text.end(), number).ec == std::errc{} && builder_.plain(number);
   }
 
+  // Comments stay off: Boost 1.81 reads on past "**/", and takes a trailing comma that has one after it.
   static bool on_comment_part(std::string_view, Code&) { return false; }
-  // Boost 1.81 reads on past the end of a comment if that is "**/", or a carriage return alone. It also takes zero
-  // bytes.
-  static bool on_comment(std::string_view text, Code&) {
-    if (text.find('\0') != std::string_view::npos) return false;
-    return text.starts_with("/*") ? text.find("*/", 2) == text.size() - 2
-                                  : text.substr(0, text.find_last_not_of("\r\n")).find('\r') == std::string_view::npos;
-  }
+  static bool on_comment(std::string_view, Code&) { return false; }
 
  private:
   /// `size` is that of all the parts so far.
@@ -70,9 +65,7 @@ class BoostEvents {
 
 bool parse_with_boost(std::string_view text, JsonBuilder& builder) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  boost::json::parse_options options;
-  options.allow_comments = true;
-  boost::json::basic_parser<BoostEvents> parser{options, builder};
+  boost::json::basic_parser<BoostEvents> parser{boost::json::parse_options{}, builder};
   boost::system::error_code error;
   return parser.write_some(false, text.data(), text.size(), error) == text.size() && parser.done();
 }

@@ -4,8 +4,8 @@
 
 #include "common/base/json_builder.hpp"
 
-// The two libraries behind `parse_json`. nlohmann-json decides what is valid, and can say what is wrong. Boost.JSON
-// reads nine times as fast, but cannot.
+// The two libraries behind `parse_json`. Boost.JSON reads plain JSON nine times as fast. nlohmann-json also reads
+// comments, and can say what is wrong.
 
 namespace schedulerd {
 

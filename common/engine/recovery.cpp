@@ -85,8 +85,6 @@ void settle_unknown(State& state, Run& run, bool same_runner) {
 }
 
 void lose_reserved(State& state, Slot& slot, Instant until) {
-  // There is no telling which of these numbers a process has had, and left output under.
-  state.memory.next_id = std::max(state.memory.next_id, state.memory.reserved_ids);
   while (slot.job.policy().pool.empty()) {
     const Instant due = view_of(state, slot, state.now.wall).next.value_or(never);
     if (due > until) break;
@@ -139,6 +137,8 @@ void attach_runner(State& state, std::string_view incarnation, std::span<const K
   state.unsaved_memory = true;
 
   adopt(state, {known.begin(), known.end()});
+  // There is no telling which of these numbers a process has had, and left output under.
+  if (starting && !same_runner && memory.reserved_until) memory.next_id = std::max(memory.next_id, memory.reserved_ids);
   std::set<RunKey> keys;
   for (const KnownRun& attempt : known) keys.insert(attempt.key);
   for (const RunId id : state.runs.ids()) {

@@ -123,6 +123,7 @@ class Trial {
   }
 
   VirtualRunner::Course check_launch(const Launch& launch) {
+    EXPECT_TRUE(numbered_.insert(launch.key).second) << "two runs have the number " << launch.key.id;
     const std::string& input = launch.job.profile().process.input;
     if (!input.empty()) {
       const Json tidings = *parse_json(input);
@@ -259,6 +260,7 @@ class Trial {
   std::set<Instant> asked_at_;
 
   std::set<std::tuple<RunKey, std::string, Instant>> launched_;
+  std::set<RunKey> numbered_;
   std::set<RunId> seen_;
   std::set<RunId> concluded_;
   std::set<RunId> alerted_;

@@ -18,6 +18,7 @@ TEST(Json, AllowsCommentsAndAByteOrderMark) { EXPECT_EQ(parse_json("\xef\xbb\xbf
 TEST(Json, NamesCommonSlips) {
   EXPECT_EQ(complaint("[1,\n 2,]"), "line 2, column 4: trailing comma before ']'\n  remove the comma");
   EXPECT_EQ(complaint(R"({"a": 1,})"), "line 1, column 9: trailing comma before '}'\n  remove the comma");
+  EXPECT_THAT(complaint("[1, // 2\n]"), testing::HasSubstr("trailing comma"));
   EXPECT_THAT(complaint(R"({"a": [1)"), testing::HasSubstr("ends too early"));
   EXPECT_THAT(complaint("{'a': 1}"), testing::HasSubstr("quote"));
   EXPECT_THAT(complaint("[1 2]"), testing::HasSubstr("comma missing"));
